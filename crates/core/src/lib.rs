@@ -1,0 +1,2 @@
+//! The schemes of Sealwright.
+#![no_std]
