@@ -1,2 +1,22 @@
-//! The schemes of Sealwright.
+//! The schemes of Sealwright, with no `std`, allocation, I/O or randomness.
+//!
+//! Most programs want the `sealwright` crate, which picks configurations and nonces for files,
+//! records and channels, and re-exports what is here.
+//!
+//! Neither this code nor our instantiation of Flex has had an outside review.
+//!
+//! Keys are wiped when dropped. Copies that the compiler leaves in registers or on the stack, as
+//! when a key is moved, are beyond our reach.
 #![no_std]
+
+#[allow(unsafe_code)]
+mod backend;
+mod error;
+#[forbid(unsafe_code)]
+pub mod flex;
+mod secret;
+mod self_test;
+
+pub use aead;
+pub use backend::Backend;
+pub use error::Error;

@@ -1,0 +1,266 @@
+//! Passes of the tweakable cipher over the blocks of a message.
+//!
+//! A [`Pass`] says what happens to one block. [`sweep`] applies it: a long message fills the
+//! vectors with its own blocks, and short ones go block by block beside each other.
+
+use core::marker::PhantomData;
+use core::mem;
+
+use super::Permutation;
+use super::engine::{Engine, Step, no_slices};
+use super::permutation::{BlockOf, Kernel, MAX_WIDTH, Simpira, Sparkle};
+use super::subkey::Subkey;
+use crate::backend::{Block, Job, Token, Vector};
+
+/// Where a pass stands in one message.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<B> {
+    /// The number of blocks done.
+    pub(super) index: u64,
+    /// Δ of the latest block.
+    pub(super) mask: B,
+    /// The pass's own value: a running XOR, or the IV.
+    pub(super) value: B,
+}
+
+impl<B: Block> Cursor<B> {
+    #[inline(always)]
+    pub(super) fn new(mask: B, value: B) -> Self {
+        Self {
+            index: 0,
+            mask,
+            value,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn load(token: B::Token, saved: &Cursor<[u8; 64]>) -> Self {
+        Self {
+            index: saved.index,
+            mask: B::load(token, &saved.mask),
+            value: B::load(token, &saved.value),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn save(self) -> Cursor<[u8; 64]> {
+        Cursor {
+            index: self.index,
+            mask: self.mask.to_bytes(),
+            value: self.value.to_bytes(),
+        }
+    }
+
+    /// Moves on to the next block of `E[R,i,0]`.
+    #[inline(always)]
+    fn advance(&mut self, token: B::Token, key: &Subkey) {
+        self.index += 1;
+        self.mask = self.mask ^ key.mask_step(token, self.index);
+    }
+}
+
+pub(super) trait Pass {
+    const INVERSE: bool = false;
+    /// Whether the pass stops before a short last block. If not, `enter` must ignore its data.
+    const WHOLE_BLOCKS: bool = true;
+
+    /// Moves to the next block, `data`, and gives the input of the cipher.
+    fn enter<B: Block>(token: B::Token, key: &Subkey, cursor: &mut Cursor<B>, data: B) -> B;
+    /// Takes the output of the cipher, and gives what replaces `data`, if anything.
+    fn leave<B: Block>(cursor: &mut Cursor<B>, data: B, output: B) -> Option<B>;
+}
+
+/// OCH's `C_i = E[R,i,0](P_i)` or its inverse. The value is the XOR of the plaintext.
+pub(super) struct Codebook<const INVERSE: bool>;
+
+impl<const INVERSE: bool> Pass for Codebook<INVERSE> {
+    const INVERSE: bool = INVERSE;
+
+    #[inline(always)]
+    fn enter<B: Block>(token: B::Token, key: &Subkey, cursor: &mut Cursor<B>, data: B) -> B {
+        cursor.advance(token, key);
+        if !INVERSE {
+            cursor.value = cursor.value ^ data;
+        }
+        data
+    }
+
+    #[inline(always)]
+    fn leave<B: Block>(cursor: &mut Cursor<B>, _: B, output: B) -> Option<B> {
+        if INVERSE {
+            cursor.value = cursor.value ^ output;
+        }
+        Some(output)
+    }
+}
+
+/// The whole blocks of `prf`. The value is Σ.
+pub(super) struct Sum;
+
+impl Pass for Sum {
+    #[inline(always)]
+    fn enter<B: Block>(token: B::Token, key: &Subkey, cursor: &mut Cursor<B>, data: B) -> B {
+        cursor.advance(token, key);
+        data
+    }
+
+    #[inline(always)]
+    fn leave<B: Block>(cursor: &mut Cursor<B>, _: B, output: B) -> Option<B> {
+        cursor.value = cursor.value ^ output;
+        None
+    }
+}
+
+/// `ctr`. The value is the IV and 32 zeros, and the mask never changes.
+pub(super) struct Counter;
+
+impl Pass for Counter {
+    const WHOLE_BLOCKS: bool = false;
+
+    #[inline(always)]
+    fn enter<B: Block>(token: B::Token, _: &Subkey, cursor: &mut Cursor<B>, _: B) -> B {
+        cursor.index += 1;
+        cursor.value ^ B::high_u64(token, cursor.index - 1)
+    }
+
+    #[inline(always)]
+    fn leave<B: Block>(_: &mut Cursor<B>, data: B, output: B) -> Option<B> {
+        Some(data ^ output)
+    }
+}
+
+/// Runs pass `P` over `data[i]` from `cursors[i]`. A short last block is left alone unless the pass
+/// takes it.
+#[inline(always)]
+pub(super) fn sweep<P: Pass, E: Engine<N>, const N: usize>(
+    e: E,
+    key: &Subkey,
+    cursors: &mut [Cursor<E::Block>],
+    data: &mut [&mut [u8]; N],
+) {
+    // From this many blocks on, a message is better off alone in the wide kernel.
+    let alone = if N == 1 { 3 } else { MAX_WIDTH };
+    let least = if P::WHOLE_BLOCKS { 64 } else { 1 };
+
+    let (mut rests, mut steps) = (no_slices::<N>(), 0);
+    for ((cursor, data), rest) in cursors.iter_mut().zip(data).zip(&mut rests) {
+        *rest = data;
+        if rest.len() >= 64 * alone {
+            let (blocks, tail) = mem::take(rest).as_chunks_mut();
+            let mut saved = cursor.save();
+            bulk::<P>(key, &mut saved, blocks);
+            (*cursor, *rest) = (Cursor::load(e.token(), &saved), tail);
+        }
+        steps = steps.max((rest.len() + 64 - least) / 64);
+    }
+
+    let mut step = Step::<_, N>::new(e.zero());
+    for offset in (0..steps).map(|step| 64 * step) {
+        for (cursor, rest) in cursors.iter_mut().zip(&rests) {
+            if rest.len() >= offset + least {
+                let data = if P::WHOLE_BLOCKS {
+                    Vector::load(e.token(), &rest[offset..])
+                } else {
+                    e.zero()
+                };
+                step.push(P::enter(e.token(), key, cursor, data) ^ cursor.mask);
+            }
+        }
+        if P::INVERSE {
+            step.permute::<true>(e)
+        } else {
+            step.permute::<false>(e)
+        }
+        for (cursor, rest) in cursors.iter_mut().zip(&mut rests) {
+            if rest.len() >= offset + least {
+                let (rest, output) = (&mut rest[offset..], step.pop() ^ cursor.mask);
+                if P::WHOLE_BLOCKS || rest.len() >= 64 {
+                    if let Some(block) = P::leave(cursor, Vector::load(e.token(), rest), output) {
+                        block.store(rest);
+                    }
+                } else if let Some(block) = P::leave(cursor, e.load_partial(rest), output) {
+                    block.store_partial(rest);
+                }
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn bulk<P: Pass>(key: &Subkey, cursor: &mut Cursor<[u8; 64]>, blocks: &mut [[u8; 64]]) {
+    match key.pi.permutation {
+        Permutation::Simpira => key.pi.backend.run(Bulk::<P, Simpira> {
+            key,
+            cursor,
+            blocks,
+            kind: PhantomData,
+        }),
+        Permutation::Sparkle => key.pi.backend.run(Bulk::<P, Sparkle> {
+            key,
+            cursor,
+            blocks,
+            kind: PhantomData,
+        }),
+    }
+}
+
+/// The inner loop of every mode.
+struct Bulk<'a, P, K> {
+    key: &'a Subkey,
+    cursor: &'a mut Cursor<[u8; 64]>,
+    blocks: &'a mut [[u8; 64]],
+    kind: PhantomData<(P, K)>,
+}
+
+impl<P: Pass, K: Kernel> Job for Bulk<'_, P, K> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<T: Token>(self, token: T) {
+        let mut cursor = Cursor::load(token, self.cursor);
+        let mut rows = self.blocks.chunks_exact_mut(K::width::<T>());
+        for blocks in &mut rows {
+            row::<P, K, T, true>(token, self.key, &mut cursor, &mut blocks[..K::width::<T>()]);
+        }
+        let rest = rows.into_remainder();
+        if !rest.is_empty() {
+            row::<P, K, T, false>(token, self.key, &mut cursor, rest);
+        }
+        *self.cursor = cursor.save();
+    }
+}
+
+/// As many blocks as the kernel takes, in registers; or fewer, through memory.
+#[inline(always)]
+fn row<P: Pass, K: Kernel, T: Token, const FULL: bool>(
+    token: T,
+    key: &Subkey,
+    cursor: &mut Cursor<BlockOf<K, T>>,
+    blocks: &mut [[u8; 64]],
+) {
+    let (mut work, mut masks) = ([cursor.mask; MAX_WIDTH], [cursor.mask; MAX_WIDTH]);
+    let work = &mut work[..blocks.len()];
+    for i in 0..blocks.len() {
+        work[i] = P::enter(token, key, cursor, Vector::load(token, &blocks[i])) ^ cursor.mask;
+        masks[i] = cursor.mask;
+    }
+    if FULL {
+        if P::INVERSE {
+            K::permute::<T, true>(token, work)
+        } else {
+            K::permute::<T, false>(token, work)
+        }
+    } else {
+        let work = Block::as_bytes_mut(work);
+        if P::INVERSE {
+            key.pi.many::<true>(work)
+        } else {
+            key.pi.many::<false>(work)
+        }
+    }
+    for i in 0..blocks.len() {
+        if let Some(block) = P::leave(cursor, Vector::load(token, &blocks[i]), work[i] ^ masks[i]) {
+            block.store(&mut blocks[i]);
+        }
+    }
+}

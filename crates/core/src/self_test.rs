@@ -1,0 +1,7 @@
+//! The known answers that a wide back end must give before it is used.
+
+use crate::Backend;
+
+pub(crate) fn passes(backend: Backend) -> bool {
+    crate::flex::known_answer(backend)
+}
