@@ -18,7 +18,7 @@ use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub(crate) use self::aes128::Aes128;
 use self::portable::Portable;
-pub(crate) use self::token::{Job, Token};
+pub(crate) use self::token::{Job, Token, keep_scalar};
 pub(crate) use self::vector::{AesVector, Arx, ArxVector, Block, Vector};
 
 /// A set of CPU instructions that the schemes can run on.

@@ -99,6 +99,11 @@ impl<V: Vector> Block for Pair<V> {
     }
 
     #[inline(always)]
+    fn xor_low(self, other: Self) -> Self {
+        Self(self.0 ^ other.0, self.1)
+    }
+
+    #[inline(always)]
     fn repeat_low(self) -> Self {
         Self(self.0, self.0)
     }

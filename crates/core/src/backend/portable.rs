@@ -4,6 +4,7 @@
 //! That crate switches to AES instructions where it finds them. Build with
 //! `--cfg aes_backend="soft"` to run what a CPU without them would.
 
+use core::mem::transmute;
 use core::ops::BitXor;
 
 use aes::cipher::{BlockCipherDecrypt, BlockCipherEncrypt};
@@ -31,16 +32,19 @@ impl Token for Portable {
 #[repr(C)]
 pub(crate) struct Plain<T>(pub(super) [u32; 4], pub(super) T);
 
-/// Methods of [`Arx`] that act on each integer, `$x`, alone or with its partner, `$y`.
+/// Computes each integer from its own value, `$x`, and its partner in `$other`, `$y`. It has no
+/// loop, since one would be inlined thousands of times and double the time that the crate takes to
+/// build.
 macro_rules! by_integers {
-    ($self:ident, $other:expr, |$x:ident, $y:pat_param| $result:expr) => {{
-        let mut words = $self.0;
-        for (word, other) in words.iter_mut().zip($other) {
-            let ($x, $y) = (u32::from_le(*word), u32::from_le(other));
-            *word = $result.to_le();
-        }
-        Self(words, $self.1)
-    }};
+    ($self:ident, $other:expr, |$x:ident, $y:pat_param| $result:expr) => {
+        by_integers!($self, $other, $x, $y, $result, 0 1 2 3)
+    };
+    ($self:ident, $other:expr, $x:ident, $y:pat_param, $result:expr, $($i:literal)*) => {
+        Self([$({
+            let ($x, $y) = (u32::from_le($self.0[$i]), u32::from_le($other[$i]));
+            $result.to_le()
+        }),*], $self.1)
+    };
 }
 
 impl<T> BitXor for Plain<T> {
@@ -59,18 +63,14 @@ unsafe impl<T: Token> Vector for Plain<T> {
 
     #[inline(always)]
     fn splat(token: T, word: &[u8; 16]) -> Self {
-        let mut words = [0; 4];
-        for (word, bytes) in words.iter_mut().zip(word.as_chunks().0) {
-            *word = u32::from_ne_bytes(*bytes);
-        }
-        Self(words, token)
+        // SAFETY: any 16 bytes are four integers.
+        Self(unsafe { transmute::<[u8; 16], [u32; 4]>(*word) }, token)
     }
 
     #[inline(always)]
     fn store(self, bytes: &mut [u8]) {
-        for (bytes, word) in bytes[..16].as_chunks_mut().0.iter_mut().zip(self.0) {
-            *bytes = word.to_ne_bytes();
-        }
+        // SAFETY: four integers are 16 bytes.
+        bytes.as_chunks_mut().0[0] = unsafe { transmute::<[u32; 4], [u8; 16]>(self.0) };
     }
 }
 

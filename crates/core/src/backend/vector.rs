@@ -48,6 +48,8 @@ pub(crate) unsafe trait Vector: Copy + BitXor<Output = Self> {
 pub(crate) trait Block: Vector {
     /// The first half of `self` and the second half of `other`.
     fn join(self, other: Self) -> Self;
+    /// XOR in the first half. The second half is whatever costs least.
+    fn xor_low(self, other: Self) -> Self;
     /// The first half, twice.
     fn repeat_low(self) -> Self;
     /// 32 zeros, `value` in little-endian, and zeros.
@@ -71,6 +73,9 @@ pub(crate) trait Block: Vector {
 
 /// AES on every lane of several vectors at once, which bitsliced code needs and pipelines like.
 pub(crate) trait AesVector: Vector {
+    /// Whether the CPU has only 16 registers of this kind.
+    const FEW_REGISTERS: bool = false;
+
     /// `targets[i] ^= R(R(sources[i]) ^ keys[i])`, where `R` is an AES round without a key.
     /// At most eight vectors.
     fn double_rounds(sources: &[Self], keys: &[Self], targets: &mut [Self]);
@@ -80,6 +85,8 @@ pub(crate) trait AesVector: Vector {
 
 /// AES instructions with the meaning they have on x86, where the key is added last.
 pub(super) trait AesInstructions: Vector {
+    const FEW_REGISTERS: bool = false;
+
     fn round(self, key: Self) -> Self;
     fn last_round(self, key: Self) -> Self;
     fn inverse_round(self, key: Self) -> Self;
@@ -87,6 +94,8 @@ pub(super) trait AesInstructions: Vector {
 }
 
 impl<V: AesInstructions> AesVector for V {
+    const FEW_REGISTERS: bool = <V as AesInstructions>::FEW_REGISTERS;
+
     #[inline(always)]
     fn double_rounds(sources: &[Self], keys: &[Self], targets: &mut [Self]) {
         for i in 0..targets.len() {

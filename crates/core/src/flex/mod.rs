@@ -18,6 +18,7 @@
 //! ```
 
 mod batch;
+mod bulk;
 mod civ;
 mod config;
 mod drop_in;

@@ -3,14 +3,13 @@
 //! A [`Pass`] says what happens to one block. [`sweep`] applies it: a long message fills the
 //! vectors with its own blocks, and short ones go block by block beside each other.
 
-use core::marker::PhantomData;
 use core::mem;
 
-use super::Permutation;
+use super::bulk::bulk;
 use super::engine::{Engine, Step, no_slices};
-use super::permutation::{BlockOf, Kernel, MAX_WIDTH, Simpira, Sparkle};
+use super::permutation::MAX_WIDTH;
 use super::subkey::Subkey;
-use crate::backend::{Block, Job, Token, Vector};
+use crate::backend::{Block, Vector};
 
 /// Where a pass stands in one message.
 #[derive(Clone, Copy)]
@@ -51,6 +50,12 @@ impl<B: Block> Cursor<B> {
         }
     }
 
+    /// Adds `block` to a sum of which only the first half counts.
+    #[inline(always)]
+    fn accumulate(&mut self, block: B) {
+        self.value = self.value.xor_low(block);
+    }
+
     /// Moves on to the next block of `E[R,i,0]`.
     #[inline(always)]
     fn advance(&mut self, token: B::Token, key: &Subkey) {
@@ -80,7 +85,7 @@ impl<const INVERSE: bool> Pass for Codebook<INVERSE> {
     fn enter<B: Block>(token: B::Token, key: &Subkey, cursor: &mut Cursor<B>, data: B) -> B {
         cursor.advance(token, key);
         if !INVERSE {
-            cursor.value = cursor.value ^ data;
+            cursor.accumulate(data);
         }
         data
     }
@@ -88,7 +93,7 @@ impl<const INVERSE: bool> Pass for Codebook<INVERSE> {
     #[inline(always)]
     fn leave<B: Block>(cursor: &mut Cursor<B>, _: B, output: B) -> Option<B> {
         if INVERSE {
-            cursor.value = cursor.value ^ output;
+            cursor.accumulate(output);
         }
         Some(output)
     }
@@ -106,7 +111,7 @@ impl Pass for Sum {
 
     #[inline(always)]
     fn leave<B: Block>(cursor: &mut Cursor<B>, _: B, output: B) -> Option<B> {
-        cursor.value = cursor.value ^ output;
+        cursor.accumulate(output);
         None
     }
 }
@@ -182,85 +187,6 @@ pub(super) fn sweep<P: Pass, E: Engine<N>, const N: usize>(
                     block.store_partial(rest);
                 }
             }
-        }
-    }
-}
-
-#[inline(never)]
-fn bulk<P: Pass>(key: &Subkey, cursor: &mut Cursor<[u8; 64]>, blocks: &mut [[u8; 64]]) {
-    match key.pi.permutation {
-        Permutation::Simpira => key.pi.backend.run(Bulk::<P, Simpira> {
-            key,
-            cursor,
-            blocks,
-            kind: PhantomData,
-        }),
-        Permutation::Sparkle => key.pi.backend.run(Bulk::<P, Sparkle> {
-            key,
-            cursor,
-            blocks,
-            kind: PhantomData,
-        }),
-    }
-}
-
-/// The inner loop of every mode.
-struct Bulk<'a, P, K> {
-    key: &'a Subkey,
-    cursor: &'a mut Cursor<[u8; 64]>,
-    blocks: &'a mut [[u8; 64]],
-    kind: PhantomData<(P, K)>,
-}
-
-impl<P: Pass, K: Kernel> Job for Bulk<'_, P, K> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<T: Token>(self, token: T) {
-        let mut cursor = Cursor::load(token, self.cursor);
-        let mut rows = self.blocks.chunks_exact_mut(K::width::<T>());
-        for blocks in &mut rows {
-            row::<P, K, T, true>(token, self.key, &mut cursor, &mut blocks[..K::width::<T>()]);
-        }
-        let rest = rows.into_remainder();
-        if !rest.is_empty() {
-            row::<P, K, T, false>(token, self.key, &mut cursor, rest);
-        }
-        *self.cursor = cursor.save();
-    }
-}
-
-/// As many blocks as the kernel takes, in registers; or fewer, through memory.
-#[inline(always)]
-fn row<P: Pass, K: Kernel, T: Token, const FULL: bool>(
-    token: T,
-    key: &Subkey,
-    cursor: &mut Cursor<BlockOf<K, T>>,
-    blocks: &mut [[u8; 64]],
-) {
-    let (mut work, mut masks) = ([cursor.mask; MAX_WIDTH], [cursor.mask; MAX_WIDTH]);
-    let work = &mut work[..blocks.len()];
-    for i in 0..blocks.len() {
-        work[i] = P::enter(token, key, cursor, Vector::load(token, &blocks[i])) ^ cursor.mask;
-        masks[i] = cursor.mask;
-    }
-    if FULL {
-        if P::INVERSE {
-            K::permute::<T, true>(token, work)
-        } else {
-            K::permute::<T, false>(token, work)
-        }
-    } else {
-        let work = Block::as_bytes_mut(work);
-        if P::INVERSE {
-            key.pi.many::<true>(work)
-        } else {
-            key.pi.many::<false>(work)
-        }
-    }
-    for i in 0..blocks.len() {
-        if let Some(block) = P::leave(cursor, Vector::load(token, &blocks[i]), work[i] ^ masks[i]) {
-            block.store(&mut blocks[i]);
         }
     }
 }

@@ -34,6 +34,8 @@ unsafe impl<T: HasAesNi> Vector for Xmm<T> {
 }
 
 impl<T: HasAesNi> AesInstructions for Xmm<T> {
+    const FEW_REGISTERS: bool = true;
+
     instructions!(
         round = _mm_aesenc_si128,
         last_round = _mm_aesenclast_si128,

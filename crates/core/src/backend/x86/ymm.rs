@@ -108,6 +108,8 @@ unsafe impl<T: HasAvx2> Vector for Ymm<T> {
 }
 
 impl AesInstructions for Ymm<Vaes256> {
+    const FEW_REGISTERS: bool = true;
+
     instructions!(
         round = _mm256_aesenc_epi128,
         last_round = _mm256_aesenclast_epi128,

@@ -128,6 +128,11 @@ impl Block for Zmm {
     }
 
     #[inline(always)]
+    fn xor_low(self, other: Self) -> Self {
+        self ^ other
+    }
+
+    #[inline(always)]
     fn repeat_low(self) -> Self {
         self.pick::<0b01_00_01_00>(self)
     }

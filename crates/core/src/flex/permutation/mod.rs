@@ -5,7 +5,8 @@ mod sparkle;
 
 use core::marker::PhantomData;
 
-pub(super) use self::{simpira::Simpira, sparkle::Sparkle};
+pub(super) use self::simpira::Row;
+use self::{simpira::Simpira, sparkle::Sparkle};
 use super::Permutation;
 use crate::backend::{Backend, Block, Job, Token, Vector};
 
@@ -13,7 +14,7 @@ use crate::backend::{Backend, Block, Job, Token, Vector};
 pub(super) const MAX_WIDTH: usize = 16;
 
 /// A permutation written across blocks.
-pub(super) trait Kernel {
+trait Kernel {
     type Vector<T: Token>: Vector<Token = T>;
     /// Whether `permute` also takes half of `width` blocks.
     const TAKES_HALF: bool;
@@ -28,7 +29,7 @@ pub(super) trait Kernel {
 }
 
 /// A block in the registers that kernel `K` uses on back end `T`.
-pub(super) type BlockOf<K, T> = <<K as Kernel>::Vector<T> as Vector>::Block;
+type BlockOf<K, T> = <<K as Kernel>::Vector<T> as Vector>::Block;
 
 /// A permutation on a back end.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use super::{BlockOf, Kernel};
 use crate::backend::{AesVector, Token};
 
-pub(in crate::flex) struct Simpira;
+pub(super) struct Simpira;
 
 impl Kernel for Simpira {
     type Vector<T: Token> = T::Wide;
@@ -15,47 +15,75 @@ impl Kernel for Simpira {
     }
 }
 
-/// Permutes one to four times `V::LANES` blocks. Four times gives eight independent chains of AES
-/// rounds, which is what two AES units with a latency of four cycles need.
+/// Permutes one to four times `V::LANES` blocks.
 #[inline(always)]
-pub(in crate::flex) fn permute<V: AesVector, const INVERSE: bool>(
-    token: V::Token,
-    blocks: &mut [V::Block],
-) {
-    let groups = blocks.len() / V::LANES;
+pub(super) fn permute<V: AesVector, const INVERSE: bool>(token: V::Token, blocks: &mut [V::Block]) {
+    let mut row = Row::<V>::gather(token, blocks);
+    row.permute::<INVERSE>(token);
+    row.scatter(blocks);
+}
+
+/// One to four groups of `V::LANES` blocks, word by word. Each group is two independent chains of
+/// AES rounds; two AES units with a latency of four cycles take eight.
+pub(in crate::flex) struct Row<V> {
     // Every round updates the odd words from the even ones, or the other way round.
-    let (mut even, mut odd) = ([V::zero(token); 8], [V::zero(token); 8]);
-    for g in 0..groups {
-        [even[2 * g], odd[2 * g], even[2 * g + 1], odd[2 * g + 1]] =
-            V::gather(&blocks[g * V::LANES..]);
+    even: [V; 8],
+    odd: [V; 8],
+    groups: usize,
+}
+
+impl<V: AesVector> Row<V> {
+    /// The best number of blocks for a loop that keeps other values too. In 16 registers, a fourth
+    /// group loses more to spills than it gains.
+    pub(in crate::flex) const WIDTH: usize = V::LANES * if V::FEW_REGISTERS { 3 } else { 4 };
+
+    #[inline(always)]
+    pub(in crate::flex) fn gather(token: V::Token, blocks: &[V::Block]) -> Self {
+        let (mut even, mut odd) = ([V::zero(token); 8], [V::zero(token); 8]);
+        let groups = blocks.len() / V::LANES;
+        for g in 0..groups {
+            [even[2 * g], odd[2 * g], even[2 * g + 1], odd[2 * g + 1]] =
+                V::gather(&blocks[g * V::LANES..]);
+        }
+        Self { even, odd, groups }
     }
 
-    let (even, odd) = (&mut even[..2 * groups], &mut odd[..2 * groups]);
-    // The pattern repeats every four rounds. There are 15, so the last turn has three.
-    for turn in 0..4 {
-        let turn = if INVERSE { 3 - turn } else { turn };
-        if INVERSE {
-            if turn < 3 {
-                round::<V, 3>(token, turn, odd, even);
-            }
-            round::<V, 2>(token, turn, even, odd);
-            round::<V, 1>(token, turn, odd, even);
-            round::<V, 0>(token, turn, even, odd);
-        } else {
-            round::<V, 0>(token, turn, even, odd);
-            round::<V, 1>(token, turn, odd, even);
-            round::<V, 2>(token, turn, even, odd);
-            if turn < 3 {
-                round::<V, 3>(token, turn, odd, even);
-            }
+    #[inline(always)]
+    pub(in crate::flex) fn scatter(&self, blocks: &mut [V::Block]) {
+        let Self { even, odd, groups } = self;
+        for g in 0..*groups {
+            V::scatter(
+                [even[2 * g], odd[2 * g], even[2 * g + 1], odd[2 * g + 1]],
+                &mut blocks[g * V::LANES..],
+            );
         }
     }
 
-    for g in 0..groups {
-        V::scatter(
-            [even[2 * g], odd[2 * g], even[2 * g + 1], odd[2 * g + 1]],
-            &mut blocks[g * V::LANES..],
+    #[inline(always)]
+    pub(in crate::flex) fn permute<const INVERSE: bool>(&mut self, token: V::Token) {
+        let (even, odd) = (
+            &mut self.even[..2 * self.groups],
+            &mut self.odd[..2 * self.groups],
         );
+        // The pattern repeats every four rounds. There are 15, so the last turn has three.
+        for turn in 0..4 {
+            let turn = if INVERSE { 3 - turn } else { turn };
+            if INVERSE {
+                if turn < 3 {
+                    round::<V, 3>(token, turn, odd, even);
+                }
+                round::<V, 2>(token, turn, even, odd);
+                round::<V, 1>(token, turn, odd, even);
+                round::<V, 0>(token, turn, even, odd);
+            } else {
+                round::<V, 0>(token, turn, even, odd);
+                round::<V, 1>(token, turn, odd, even);
+                round::<V, 2>(token, turn, even, odd);
+                if turn < 3 {
+                    round::<V, 3>(token, turn, odd, even);
+                }
+            }
+        }
     }
 }
 

@@ -19,7 +19,7 @@ const ROTATIONS: [(u32, u32); 4] = [(31, 24), (17, 17), (0, 31), (24, 16)];
 /// The words `x0 y0 … x7 y7`, each from one block or from as many as `A` holds.
 type State<A> = [[A; 2]; 8];
 
-pub(in crate::flex) struct Sparkle;
+pub(super) struct Sparkle;
 
 impl Kernel for Sparkle {
     type Vector<T: Token> = T::Arx;
@@ -54,7 +54,7 @@ impl Kernel for Sparkle {
 
 /// Permutes one block in plain integers.
 #[inline(never)]
-pub(in crate::flex) fn permute_one<const INVERSE: bool>(block: &mut [u8; 64]) {
+pub(super) fn permute_one<const INVERSE: bool>(block: &mut [u8; 64]) {
     let mut state = [[0; 2]; 8];
     for (word, bytes) in state.as_flattened_mut().iter_mut().zip(block.as_chunks().0) {
         *word = u32::from_le_bytes(*bytes);
