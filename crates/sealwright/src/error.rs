@@ -1,0 +1,209 @@
+//! The library's one error type.
+
+use std::io;
+
+use crate::file::{PassphraseCost, Slot};
+
+/// A result whose error is [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. No message holds a key, a passphrase or plaintext.
+///
+/// Readers and writers return it inside an [`io::Error`]; `Error::from` takes it out again.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The ciphertext is not authentic under this key and associated data.
+    #[error("the ciphertext is not authentic")]
+    Rejected,
+
+    /// A scheme refused its arguments.
+    #[error("{0}")]
+    Scheme(sealwright_core::Error),
+
+    /// The call asks for something that cannot be done.
+    #[error("{0}")]
+    Usage(&'static str),
+
+    /// A key, keyring, passphrase, recipient or identity cannot be used.
+    #[error("{}{reason}", .line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+    #[non_exhaustive]
+    BadKey {
+        /// The line at fault, counted from 1.
+        line: Option<usize>,
+        /// What is wrong with it.
+        reason: &'static str,
+    },
+
+    /// The identity file is itself encrypted, and no passphrase was given for it.
+    #[error("the identity is protected by a passphrase")]
+    LockedIdentity,
+
+    /// The output exists, and overwriting was not asked for.
+    #[error("the file already exists")]
+    OutputExists,
+
+    /// The output is a file that the operation needs, such as its input or its key.
+    #[error("the output is the same file as the input or a key file")]
+    OutputProtected,
+
+    /// Armor has no fixed offsets, so an armored file is read from its start only.
+    #[error("an armored file cannot be read out of order")]
+    NotSeekable,
+
+    /// The input is something else. The text says what it looks like.
+    #[error("not a Sealwright file: {0}")]
+    NotSealwright(&'static str),
+
+    /// The file has this format version, which a later release introduced.
+    #[error("the file has format version {0}; it needs a newer version of Sealwright")]
+    NewerVersion(u8),
+
+    /// The file's header breaks the format or its limits.
+    #[error("the header is damaged: {0}")]
+    BadHeader(&'static str),
+
+    /// The text around an armored file is malformed.
+    #[error("the armor is damaged or cut: {0}")]
+    BadArmor(&'static str),
+
+    /// Nothing that was offered belongs to any of these slots of the file.
+    #[error("no key fits; the file needs {}", describe(.0))]
+    NoKeyFits(Vec<Slot>),
+
+    /// The passphrase slot did not open.
+    #[error("wrong passphrase or context")]
+    WrongPassphrase,
+
+    /// The passphrase slot asks for this much work, which is above the reader's limit.
+    #[error("the file's passphrase needs {0}, which is above the limit")]
+    PassphraseTooCostly(PassphraseCost),
+
+    /// The key is right, but the header is not authentic in this context.
+    #[error("wrong context, or the header is damaged")]
+    WrongContext,
+
+    /// The file is authentic only up to `offset`.
+    #[error("the file is damaged or cut at byte {offset}")]
+    #[non_exhaustive]
+    Damaged {
+        /// Where the first bad chunk starts, or where the header ends too early. In an armored
+        /// file it counts decoded bytes.
+        offset: u64,
+    },
+
+    /// Reading, writing or the system's random source failed.
+    #[error(transparent)]
+    Io(io::Error),
+}
+
+/// Whose fault an [`Error`] is. The command's exit codes 1, 2 and 3 follow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ErrorKind {
+    /// The input is not authentic, or no key fits.
+    Rejected,
+    /// The call is wrong, or a key is unusable.
+    Usage,
+    /// The system failed.
+    Io,
+}
+
+impl Error {
+    /// The broad class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Rejected
+            | Self::NotSealwright(_)
+            | Self::NewerVersion(_)
+            | Self::BadHeader(_)
+            | Self::BadArmor(_)
+            | Self::NoKeyFits(_)
+            | Self::WrongPassphrase
+            | Self::PassphraseTooCostly(_)
+            | Self::WrongContext
+            | Self::Damaged { .. } => ErrorKind::Rejected,
+            Self::Scheme(_)
+            | Self::Usage(_)
+            | Self::BadKey { .. }
+            | Self::LockedIdentity
+            | Self::OutputExists
+            | Self::OutputProtected
+            | Self::NotSeekable => ErrorKind::Usage,
+            Self::Io(_) => ErrorKind::Io,
+        }
+    }
+
+    pub(crate) fn bad_key(reason: &'static str) -> Self {
+        Self::BadKey { line: None, reason }
+    }
+
+    /// Names the line of a key that was refused.
+    pub(crate) fn on_line(self, line: usize) -> Self {
+        match self {
+            Self::BadKey { reason, .. } => Self::BadKey {
+                line: Some(line),
+                reason,
+            },
+            other => other,
+        }
+    }
+
+    /// What a stream that failed with this error reports on every later call.
+    pub(crate) fn again(&self) -> Self {
+        match *self {
+            Self::Damaged { offset } => Self::Damaged { offset },
+            Self::BadArmor(reason) => Self::BadArmor(reason),
+            _ => Self::Io(io::Error::other(self.to_string())),
+        }
+    }
+}
+
+/// Lists what would open a file, briefly even if it has a thousand slots.
+fn describe(slots: &[Slot]) -> String {
+    const SHOWN: usize = 16;
+    let mut needs: Vec<String> = Vec::new();
+    for slot in slots {
+        let need = match slot {
+            Slot::Key(id) => format!("key {id}"),
+            Slot::Passphrase(_) => "a passphrase".into(),
+            Slot::Age(kind) => format!("an age identity ({kind})"),
+            Slot::Unknown(kind) => format!("a newer version of Sealwright (slot type {kind})"),
+        };
+        if !needs.contains(&need) {
+            needs.push(need);
+        }
+    }
+    if needs.len() > SHOWN {
+        let hidden = needs.len() - SHOWN;
+        needs.truncate(SHOWN);
+        needs.push(format!("one of {hidden} more"));
+    }
+    needs.join(" or ")
+}
+
+impl From<sealwright_core::Error> for Error {
+    fn from(error: sealwright_core::Error) -> Self {
+        match error {
+            sealwright_core::Error::Rejected => Self::Rejected,
+            other => Self::Scheme(other),
+        }
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::Io)
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Io(error) => error,
+            _ if error.kind() == ErrorKind::Rejected => {
+                Self::new(io::ErrorKind::InvalidData, error)
+            }
+            _ => Self::new(io::ErrorKind::InvalidInput, error),
+        }
+    }
+}

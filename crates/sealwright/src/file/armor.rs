@@ -1,0 +1,255 @@
+//! The text form of a file: Base64 between two marker lines.
+
+use std::io::{self, Read, Write};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use crate::buffer::{copy_some, read_at_least};
+use crate::text::{self, Encoding};
+use crate::{Error, Result};
+
+pub(super) const BEGIN: &str = "-----BEGIN SEALWRIGHT FILE-----";
+const END: &str = "-----END SEALWRIGHT FILE-----";
+const COLUMNS: usize = 64;
+const LINE_BYTES: usize = COLUMNS / 4 * 3;
+const READ_LEN: usize = 1 << 17;
+
+/// Where a file's bytes go: straight to `inner`, or through armor.
+pub(super) struct Sink<W> {
+    inner: W,
+    armor: Option<Encoder>,
+}
+
+#[derive(Default)]
+struct Encoder {
+    /// Less than a line's worth, between calls.
+    pending: Vec<u8>,
+    base64: String,
+    lines: String,
+}
+
+impl Encoder {
+    /// Encodes the first `len` pending bytes.
+    fn encode(&mut self, len: usize) -> &[u8] {
+        self.base64.clear();
+        self.lines.clear();
+        STANDARD.encode_string(&self.pending[..len], &mut self.base64);
+        self.pending.drain(..len);
+        for start in (0..self.base64.len()).step_by(COLUMNS) {
+            self.lines
+                .push_str(&self.base64[start..self.base64.len().min(start + COLUMNS)]);
+            self.lines.push('\n');
+        }
+        self.lines.as_bytes()
+    }
+}
+
+impl<W: Write> Sink<W> {
+    /// Starts a file with its header.
+    pub(super) fn start(mut inner: W, armored: bool, header: &[u8]) -> io::Result<Self> {
+        if armored {
+            writeln!(inner, "{BEGIN}")?;
+        }
+        let mut sink = Self {
+            inner,
+            armor: armored.then(Encoder::default),
+        };
+        sink.put(header)?;
+        Ok(sink)
+    }
+
+    pub(super) fn put(&mut self, data: &[u8]) -> io::Result<()> {
+        let Some(encoder) = &mut self.armor else {
+            return self.inner.write_all(data);
+        };
+        encoder.pending.extend_from_slice(data);
+        self.inner
+            .write_all(encoder.encode(encoder.pending.len() / LINE_BYTES * LINE_BYTES))
+    }
+
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
+    }
+
+    pub(super) fn finish(mut self) -> io::Result<W> {
+        if let Some(encoder) = &mut self.armor {
+            self.inner
+                .write_all(encoder.encode(encoder.pending.len()))?;
+            writeln!(self.inner, "{END}")?;
+        }
+        self.inner.flush()?;
+        Ok(self.inner)
+    }
+}
+
+/// Reads the file inside armor. It reports the end only once the closing marker, and nothing but
+/// blanks after it, has been seen.
+pub(super) struct Decoder<R> {
+    inner: R,
+    encoding: Encoding,
+    /// Its first `held` bytes are the start of a character that the next read completes.
+    raw: Vec<u8>,
+    held: usize,
+    text: String,
+    parser: Parser,
+    /// How much of the parser's output has been read.
+    served: usize,
+    ended: bool,
+}
+
+impl<R: Read> Decoder<R> {
+    pub(super) fn new(inner: R, encoding: Encoding) -> Self {
+        let (raw, text, parser) = (vec![0; READ_LEN], String::new(), Parser::default());
+        Self {
+            inner,
+            encoding,
+            raw,
+            held: 0,
+            text,
+            parser,
+            served: 0,
+            ended: false,
+        }
+    }
+
+    fn refill(&mut self) -> Result<()> {
+        let count = read_at_least(&mut self.inner, &mut self.raw[self.held..], 1)?;
+        let len = self.held + count;
+        let whole = if count == 0 {
+            len
+        } else {
+            self.encoding.whole_len(&self.raw[..len])
+        };
+        self.text.clear();
+        self.encoding
+            .decode_into(&self.raw[..whole], &mut self.text);
+        self.raw.copy_within(whole..len, 0);
+        self.held = len - whole;
+
+        self.served = 0;
+        self.parser.output.clear();
+        self.parser.feed(&self.text)?;
+        if count == 0 {
+            self.parser.finish()?;
+            self.ended = true;
+        }
+        Ok(())
+    }
+}
+
+impl<R: Read> Read for Decoder<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.served == self.parser.output.len() && !self.ended {
+            self.refill()?;
+        }
+        let count = copy_some(&self.parser.output[self.served..], buffer);
+        self.served += count;
+        Ok(count)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    /// Inside the opening marker, of which this much is still to come.
+    Begin(&'static str),
+    Body,
+    /// Inside the closing marker, of which this much is still to come.
+    End(&'static str),
+}
+
+struct Parser {
+    state: State,
+    /// Base64 that is not yet decoded: less than four characters, between calls.
+    base64: Vec<u8>,
+    /// Whether a group with `=` has been decoded, after which none may follow.
+    closed: bool,
+    output: Vec<u8>,
+}
+
+impl Default for Parser {
+    fn default() -> Self {
+        Self {
+            state: State::Begin(BEGIN),
+            base64: Vec::new(),
+            closed: false,
+            output: Vec::new(),
+        }
+    }
+}
+
+impl Parser {
+    const NOT_BASE64: &str = "it holds something other than Base64";
+
+    fn feed(&mut self, mut text: &str) -> Result<()> {
+        while !text.is_empty() {
+            self.state = match self.state {
+                State::Begin(rest) => match expect(BEGIN, rest, &mut text) {
+                    Some("") => State::Body,
+                    Some(rest) => State::Begin(rest),
+                    None => return Err(Error::NotSealwright("it is text, but not our armor")),
+                },
+                State::Body => {
+                    let (body, rest) = text.split_at(text.find('-').unwrap_or(text.len()));
+                    self.decode(body)?;
+                    text = rest;
+                    if text.is_empty() {
+                        State::Body
+                    } else {
+                        State::End(END)
+                    }
+                }
+                State::End("") if text::trim(text).is_empty() => break,
+                State::End("") => return Err(Error::BadArmor("text follows its END line")),
+                State::End(rest) => State::End(
+                    expect(END, rest, &mut text).ok_or(Error::BadArmor("its END line is wrong"))?,
+                ),
+            };
+        }
+        Ok(())
+    }
+
+    fn decode(&mut self, body: &str) -> Result<()> {
+        for line in body.split('\n').map(text::trim) {
+            // Written so that it compiles to vector code; nearly every line passes.
+            if line
+                .bytes()
+                .fold(true, |plain, byte| plain & byte.is_ascii_graphic())
+            {
+                self.base64.extend_from_slice(line.as_bytes());
+            } else {
+                line.split(text::is_blank)
+                    .for_each(|word| self.base64.extend(word.as_bytes()));
+            }
+        }
+        let groups = &self.base64[..self.base64.len() / 4 * 4];
+        if !groups.is_empty() {
+            if self.closed || STANDARD.decode_vec(groups, &mut self.output).is_err() {
+                return Err(Error::BadArmor(Self::NOT_BASE64));
+            }
+            self.closed = groups.ends_with(b"=");
+            self.base64.drain(..groups.len());
+        }
+        Ok(())
+    }
+
+    fn finish(&self) -> Result<()> {
+        match self.state {
+            State::End("") if self.base64.is_empty() => Ok(()),
+            State::End("") => Err(Error::BadArmor("its Base64 has lost or gained characters")),
+            State::Begin(BEGIN) => Err(Error::NotSealwright("it is blank")),
+            _ => Err(Error::BadArmor("its END line is missing")),
+        }
+    }
+}
+
+/// Consumes from `text` as much as it has of `rest`, the unread part of `marker`, and returns what
+/// is then unread. Blanks may precede the marker.
+fn expect(marker: &str, rest: &'static str, text: &mut &str) -> Option<&'static str> {
+    if rest == marker {
+        *text = text.trim_start_matches(text::is_blank);
+    }
+    let (now, later) = rest.split_at(rest.len().min(text.len()));
+    *text = text.strip_prefix(now)?;
+    Some(later)
+}

@@ -1,0 +1,210 @@
+//! The header's bytes: `prefix ‖ length of slots ‖ slots ‖ header tag`.
+
+use std::io::Read;
+use std::ops::RangeInclusive;
+
+use sealwright_core::flex::Config;
+
+use super::slot::{self, Body};
+use crate::{Error, Result};
+
+pub(super) const MAGIC: [u8; 8] = *b"\x89SWR\r\n\x1a\n";
+pub(super) const VERSION: u8 = 1;
+pub(super) const TAG_LEN: usize = 32;
+/// The length of the count of data bytes that follows each piece of a padded file.
+pub(super) const COUNT_LEN: usize = 8;
+pub(super) const CHUNK_BITS: RangeInclusive<u32> = 12..=20;
+pub(super) const MAX_SLOTS_LEN: usize = 1 << 20;
+
+const PREFIX_LEN: usize = 14;
+const PADDED: u8 = 1;
+
+/// The settings that every key, slot and chunk of a file is bound to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Prefix {
+    pub(super) config: Config,
+    pub(super) chunk_bits: u8,
+    pub(super) padded: bool,
+}
+
+impl Prefix {
+    pub(super) fn to_bytes(self) -> [u8; PREFIX_LEN] {
+        let [a, b, c] = self.config.to_bytes();
+        let flags = if self.padded { PADDED } else { 0 };
+        let mut bytes = [0; PREFIX_LEN];
+        bytes[..MAGIC.len()].copy_from_slice(&MAGIC);
+        bytes[MAGIC.len()..].copy_from_slice(&[VERSION, a, b, c, self.chunk_bits, flags]);
+        bytes
+    }
+
+    fn from_settings([a, b, c, chunk_bits, flags]: [u8; 5]) -> Result<Self> {
+        let config = Config::from_bytes([a, b, c])
+            .ok()
+            .filter(|config| config.hidden_nonce_len() == 0)
+            .ok_or(Error::BadHeader(
+                "its configuration is not one that files may use",
+            ))?;
+        if !CHUNK_BITS.contains(&chunk_bits.into()) {
+            return Err(Error::BadHeader(
+                "its chunk size is not from 4 KiB to 1 MiB",
+            ));
+        }
+        if flags & !PADDED != 0 {
+            return Err(Error::BadHeader(
+                "it has a flag that this version does not know",
+            ));
+        }
+        Ok(Self {
+            config,
+            chunk_bits,
+            padded: flags == PADDED,
+        })
+    }
+
+    /// C: the payload bytes in a full chunk.
+    pub(super) fn piece_len(self) -> usize {
+        1 << self.chunk_bits
+    }
+
+    /// What a chunk adds to its piece.
+    pub(super) fn overhead(self) -> usize {
+        if self.padded {
+            COUNT_LEN + TAG_LEN
+        } else {
+            TAG_LEN
+        }
+    }
+
+    /// The stored length of a full chunk.
+    pub(super) fn chunk_len(self) -> usize {
+        self.piece_len() + self.overhead()
+    }
+
+    /// The payload bytes before chunk `index`.
+    pub(super) fn piece_start(self, index: u64) -> u64 {
+        index << self.chunk_bits
+    }
+}
+
+/// A header that is well formed, but not yet known to be authentic.
+pub(super) struct Header {
+    pub(super) prefix: Prefix,
+    pub(super) slots: Vec<u8>,
+    pub(super) tag: [u8; TAG_LEN],
+}
+
+impl Header {
+    /// Reads a header and not a byte more.
+    pub(super) fn read(input: impl Read) -> Result<Self> {
+        let mut fields = Fields { input, offset: 0 };
+        if fields.array()? != MAGIC {
+            return Err(Error::NotSealwright("its first bytes are wrong"));
+        }
+        match fields.array()? {
+            [VERSION] => {}
+            [0] => return Err(Error::BadHeader("its version is 0")),
+            [version] => return Err(Error::NewerVersion(version)),
+        }
+        let prefix = Prefix::from_settings(fields.array()?)?;
+        let slots_len = u32::from_le_bytes(fields.array()?) as usize;
+        if slots_len > MAX_SLOTS_LEN {
+            return Err(Error::BadHeader("its slots take more than 1 MiB"));
+        }
+        let header = Self {
+            prefix,
+            slots: fields.bytes(slots_len)?,
+            tag: fields.array()?,
+        };
+        header.bodies()?;
+        Ok(header)
+    }
+
+    pub(super) fn bodies(&self) -> Result<Vec<Body<'_>>> {
+        slot::parse(&self.slots)
+    }
+
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        let slots_len = (self.slots.len() as u32).to_le_bytes();
+        [
+            &self.prefix.to_bytes()[..],
+            &slots_len,
+            &self.slots,
+            &self.tag,
+        ]
+        .concat()
+    }
+
+    pub(super) fn layout(&self) -> Layout {
+        let header_len = PREFIX_LEN + size_of::<u32>() + self.slots.len() + TAG_LEN;
+        Layout {
+            prefix: self.prefix,
+            header_len: header_len as u64,
+        }
+    }
+}
+
+/// Reads fields, and knows where the input ended if it ends early.
+struct Fields<R> {
+    input: R,
+    offset: u64,
+}
+
+impl<R: Read> Fields<R> {
+    fn bytes(&mut self, len: usize) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(len);
+        self.offset += self
+            .input
+            .by_ref()
+            .take(len as u64)
+            .read_to_end(&mut bytes)? as u64;
+        if bytes.len() < len {
+            Err(Error::Damaged {
+                offset: self.offset,
+            })
+        } else {
+            Ok(bytes)
+        }
+    }
+
+    fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let mut array = [0; N];
+        array.copy_from_slice(&self.bytes(N)?);
+        Ok(array)
+    }
+}
+
+/// Where a file's chunks lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Layout {
+    pub(super) prefix: Prefix,
+    pub(super) header_len: u64,
+}
+
+impl Layout {
+    pub(super) fn chunk_start(self, index: u64) -> u64 {
+        index
+            .saturating_mul(self.prefix.chunk_len() as u64)
+            .saturating_add(self.header_len)
+    }
+
+    /// The error for a chunk that is missing or not authentic.
+    pub(super) fn damaged(self, index: u64) -> Error {
+        Error::Damaged {
+            offset: self.chunk_start(index),
+        }
+    }
+
+    /// The index and stored length of the last chunk in a file of `file_len` bytes.
+    pub(super) fn last_chunk(self, file_len: u64) -> Result<(u64, usize)> {
+        let body = file_len
+            .checked_sub(self.header_len)
+            .ok_or(Error::Damaged { offset: file_len })?;
+        let chunk_len = self.prefix.chunk_len() as u64;
+        let (index, len) = (body / chunk_len, (body % chunk_len) as usize);
+        if len < self.prefix.overhead() {
+            Err(self.damaged(index))
+        } else {
+            Ok((index, len))
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Changing who may open a file.
+
+use std::io::{self, Read, Write};
+
+use super::armor::Sink;
+use super::encryptor::new_file_key;
+use super::input::Input;
+use super::reader::Body;
+use super::{Decryptor, Encryptor, Info, Writer};
+use crate::Result;
+
+impl Decryptor {
+    /// Copies a file to `output` with all its slots replaced by those of `to`. The chunks are
+    /// checked and copied; nothing is encrypted again.
+    ///
+    /// Only the keys, passphrase and recipients of `to` count. The file keeps its context, mode,
+    /// permutation, chunk size, padding and armor. The file key stays too, so someone who could
+    /// open the old file and kept its header can open the new one; [`rekey`](Self::rekey) shuts
+    /// them out. On an error, discard `output`.
+    ///
+    /// ```
+    /// use sealwright::file::{Decryptor, Encryptor};
+    /// use sealwright::{Key, output::Output};
+    ///
+    /// # let directory = tempfile::tempdir()?;
+    /// # let path = directory.path().join("backup.swr");
+    /// let (old, new) = (Key::generate()?, Key::generate()?);
+    /// # Encryptor::new().key(&old).encrypt(&b"data"[..], std::fs::File::create(&path)?)?;
+    /// let (input, mut output) = Output::replace(&path)?;
+    /// Decryptor::new().key(&old).rewrap(input, &mut output, &Encryptor::new().key(&new))?;
+    /// output.commit()?;
+    /// # Decryptor::new().key(&new).decrypt(std::fs::File::open(&path)?, std::io::sink())?;
+    /// # Ok::<(), sealwright::Error>(())
+    /// ```
+    pub fn rewrap(
+        &self,
+        input: impl Read + Send,
+        output: impl Write + Send,
+        to: &Encryptor,
+    ) -> Result<()> {
+        to.check_slot_count()?;
+        let (header, input) = Input::open(input)?;
+        let info = Info::new(&header, input.is_armored())?;
+        let (file_key, _) = self.unlock(&header)?;
+        let binding = self.binding(header.prefix);
+        let (cipher, mut sink) = to.start(binding, &file_key, info.is_armored(), output)?;
+        let copying = Tee {
+            input,
+            sink: &mut sink,
+        };
+        Body::new(cipher, copying, &info).copy_to(self.threads, io::sink())?;
+        sink.finish()?;
+        Ok(())
+    }
+
+    /// Like [`rewrap`](Self::rewrap), but also encrypts the data again under a new file key. The
+    /// new file is completed only if all of the old one is authentic.
+    pub fn rekey(
+        &self,
+        input: impl Read + Send,
+        output: impl Write + Send,
+        to: &Encryptor,
+    ) -> Result<()> {
+        to.check_slot_count()?;
+        let reader = self.reader(input)?;
+        let binding = self.binding(reader.info().layout.prefix);
+        let (cipher, sink) = to.start(
+            binding,
+            &new_file_key()?,
+            reader.info().is_armored(),
+            output,
+        )?;
+        let mut writer = Writer::new(cipher, sink, self.threads);
+        writer.copy_from(reader)?;
+        writer.finish()?;
+        Ok(())
+    }
+}
+
+/// Copies to `sink` whatever is read from `input`.
+struct Tee<'a, R, W> {
+    input: R,
+    sink: &'a mut Sink<W>,
+}
+
+impl<R: Read, W: Write> Read for Tee<'_, R, W> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        self.sink.put(&buffer[..count])?;
+        Ok(count)
+    }
+}

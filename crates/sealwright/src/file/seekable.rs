@@ -1,0 +1,194 @@
+//! Decrypting any part of a file.
+
+use std::fmt;
+use std::io::{self, BufRead, Read, Seek, SeekFrom};
+
+use super::Info;
+use super::chunk::{Cipher, Piece};
+use crate::Result;
+use crate::buffer::{Buffer, copy_some, read_at_least};
+
+/// Reads a file's plaintext in any order. [`Decryptor::seekable`](super::Decryptor::seekable)
+/// makes one.
+///
+/// It reads the header and the last chunk first, so the length is authentic and the file is not
+/// cut. After that it reads only the chunks it is asked for; damage elsewhere goes unnoticed. Once
+/// a chunk is found damaged, every later read fails. A read that failed in the inner reader may be
+/// tried again.
+///
+/// ```
+/// use std::io::Cursor;
+/// use sealwright::{Key, file::{Decryptor, Encryptor}};
+///
+/// let key = Key::generate()?;
+/// let mut file = Vec::new();
+/// Encryptor::new().key(&key).encrypt(&b"hello, world"[..], &mut file)?;
+///
+/// let mut reader = Decryptor::new().key(&key).seekable(Cursor::new(file))?;
+/// let mut word = [0; 5];
+/// assert_eq!(reader.read_at(&mut word, 7)?, 5);
+/// assert_eq!((reader.len(), &word), (12, b"world"));
+/// # Ok::<(), sealwright::Error>(())
+/// ```
+pub struct SeekableReader<R> {
+    cipher: Cipher,
+    input: R,
+    info: Info,
+    /// Where the file starts in `input`.
+    base: u64,
+    /// The index and stored length of the last chunk.
+    last: (u64, usize),
+    len: u64,
+    position: u64,
+    buffer: Buffer,
+    /// The chunk whose data is in `buffer`.
+    cached: Option<(u64, Piece)>,
+    /// The chunk that was found damaged.
+    damaged: Option<u64>,
+}
+
+impl<R: Read + Seek> SeekableReader<R> {
+    pub(super) fn new(cipher: Cipher, mut input: R, info: Info, base: u64) -> Result<Self> {
+        let last = info.last_chunk(input.seek(SeekFrom::End(0))?.saturating_sub(base))?;
+        let (buffer, cached, damaged) = (Buffer::default(), None, None);
+        let mut reader = Self {
+            cipher,
+            input,
+            info,
+            base,
+            last,
+            len: 0,
+            position: 0,
+            buffer,
+            cached,
+            damaged,
+        };
+        reader.len = reader.load(last.0)?.count;
+        Ok(reader)
+    }
+
+    /// The file's header, which is authentic.
+    pub fn info(&self) -> &Info {
+        &self.info
+    }
+
+    /// The length of the plaintext, without any padding.
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    /// Whether the plaintext is empty.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Fills `buffer` from `offset` without moving the position, and returns the number of bytes,
+    /// which is less than asked only at the end. On an error `buffer` is zeroed.
+    pub fn read_at(&mut self, buffer: &mut [u8], offset: u64) -> Result<usize> {
+        let mut filled = 0;
+        while filled < buffer.len() {
+            match self.data_at(offset + filled as u64) {
+                Ok([]) => break,
+                Ok(data) => filled += copy_some(data, &mut buffer[filled..]),
+                Err(error) => {
+                    buffer.fill(0);
+                    return Err(error);
+                }
+            }
+        }
+        Ok(filled)
+    }
+
+    /// The plaintext from `offset` to the end of its chunk.
+    fn data_at(&mut self, offset: u64) -> Result<&[u8]> {
+        let layout = self.info.layout;
+        if let Some(index) = self.damaged {
+            return Err(layout.damaged(index));
+        }
+        if offset >= self.len {
+            return Ok(&[]);
+        }
+        let index = offset >> layout.prefix.chunk_bits;
+        let piece = self.load(index)?;
+        if piece.count != self.len.min(layout.prefix.piece_start(index + 1)) {
+            return Err(self.fail(index));
+        }
+        Ok(&self.buffer[(offset - layout.prefix.piece_start(index)) as usize..piece.len])
+    }
+
+    fn load(&mut self, index: u64) -> Result<Piece> {
+        if let Some((cached, piece)) = self.cached
+            && cached == index
+        {
+            return Ok(piece);
+        }
+        self.cached = None;
+        let layout = self.info.layout;
+        let len = if index == self.last.0 {
+            self.last.1
+        } else {
+            layout.prefix.chunk_len()
+        };
+        self.buffer.grow(len);
+        let chunk = &mut self.buffer[..len];
+        self.input
+            .seek(SeekFrom::Start(self.base + layout.chunk_start(index)))?;
+        let whole = read_at_least(&mut self.input, chunk, len)? == len;
+        let piece = if whole {
+            self.cipher.open(index, chunk)
+        } else {
+            None
+        };
+        self.cached = piece.map(|piece| (index, piece));
+        piece.ok_or_else(|| self.fail(index))
+    }
+
+    fn fail(&mut self, index: u64) -> crate::Error {
+        self.buffer = Buffer::default();
+        self.damaged = Some(index);
+        self.info.layout.damaged(index)
+    }
+}
+
+impl<R: Read + Seek> Read for SeekableReader<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if buffer.is_empty() {
+            return Ok(0);
+        }
+        let count = copy_some(self.data_at(self.position)?, buffer);
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl<R: Read + Seek> BufRead for SeekableReader<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        Ok(self.data_at(self.position)?)
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.position = self.position.saturating_add(count as u64);
+    }
+}
+
+impl<R> Seek for SeekableReader<R> {
+    /// Moves the position and reads nothing. Past the end, reads give no bytes.
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::End(offset) => self.len.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(crate::Error::Usage("the position is out of range"))?;
+        Ok(self.position)
+    }
+}
+
+impl<R> fmt::Debug for SeekableReader<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SeekableReader")
+            .field("len", &self.len)
+            .field("position", &self.position)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,191 @@
+//! Files that appear whole or not at all.
+//!
+//! An [`Output`] is written beside its target and takes the target's name only in
+//! [`commit`](Output::commit). Until then a failure, a full disk or a drop changes nothing.
+//!
+//! ```
+//! use std::io::Write;
+//! use sealwright::output::Output;
+//!
+//! # let directory = tempfile::tempdir()?;
+//! # let path = directory.path().join("report.txt");
+//! let mut output = Output::create(&path)?;
+//! output.write_all(b"all or nothing")?;
+//! assert!(!path.exists());
+//! output.commit()?;
+//! assert!(path.exists());
+//! # Ok::<(), sealwright::Error>(())
+//! ```
+
+mod place;
+mod staged;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
+
+pub use self::staged::Canceller;
+use self::staged::Staged;
+use crate::{Error, Result};
+
+/// How to open an [`Output`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    overwrite: bool,
+    protected: Vec<PathBuf>,
+}
+
+impl Options {
+    /// Options that refuse to overwrite.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether an existing file may be replaced.
+    pub fn overwrite(mut self, overwrite: bool) -> Self {
+        self.overwrite = overwrite;
+        self
+    }
+
+    /// Names a file that the output must not be, such as the input or a key, however either path
+    /// is spelled. The file need not exist yet.
+    pub fn protect(mut self, path: impl AsRef<Path>) -> Self {
+        self.protected.push(path.as_ref().to_owned());
+        self
+    }
+
+    /// Fails with [`Error::OutputProtected`] if writing to `path` would harm a protected file.
+    /// Opening and committing both check this.
+    pub fn check(&self, path: impl AsRef<Path>) -> Result<()> {
+        if self
+            .protected
+            .iter()
+            .any(|other| place::is_same(path.as_ref(), other))
+        {
+            return Err(Error::OutputProtected);
+        }
+        Ok(())
+    }
+
+    /// Starts an output that only its owner can read.
+    ///
+    /// A symbolic link is followed. A device or a pipe, such as `/dev/null`, is written directly.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Output> {
+        let path = path.as_ref();
+        self.check(path)?;
+        if let Some(file) = place::open_direct(path)? {
+            return Ok(Output {
+                file,
+                staged: None,
+                options: self.clone(),
+                _lock: None,
+            });
+        }
+        if !self.overwrite && path.symlink_metadata().is_ok() {
+            return Err(Error::OutputExists);
+        }
+        let (file, staged) = Staged::beside(place::resolve(path)?)?;
+        Ok(Output {
+            file,
+            staged: Some(staged),
+            options: self.clone(),
+            _lock: None,
+        })
+    }
+}
+
+/// A file being written. Dropping it without [`commit`](Self::commit) discards it.
+///
+/// On Linux it has no name until then, so even a killed process leaves nothing. Elsewhere, and on
+/// file systems without `O_TMPFILE`, it is a hidden file; see [`canceller`](Self::canceller).
+/// Writes are not buffered.
+#[derive(Debug)]
+#[must_use = "an output is discarded unless it is committed"]
+pub struct Output {
+    file: File,
+    /// `None` for a device or a pipe.
+    staged: Option<Staged>,
+    options: Options,
+    /// The file being replaced, locked until this is dropped.
+    _lock: Option<Handle>,
+}
+
+impl Output {
+    /// Starts a new file. Fails with [`Error::OutputExists`] if there is one.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        Options::new().open(path)
+    }
+
+    /// Starts a new version of an existing file, and returns the present version to read from.
+    ///
+    /// The new version keeps the permissions and, where the process may, the owner. The call waits
+    /// until other replacements of the file have ended, so that none is lost.
+    pub fn replace(path: impl AsRef<Path>) -> Result<(File, Self)> {
+        let target = fs::canonicalize(path)?;
+        if !target.metadata()?.is_file() {
+            return Err(Error::Usage("only a regular file can be replaced"));
+        }
+        let lock = place::lock(&target)?;
+        let original = lock.as_file().try_clone()?;
+        let (file, staged) = Staged::beside(target)?;
+        place::copy_access(&original, &file)?;
+        let options = Options::new().overwrite(true);
+        Ok((
+            original,
+            Self {
+                file,
+                staged: Some(staged),
+                options,
+                _lock: Some(lock),
+            },
+        ))
+    }
+
+    /// The open file behind a direct output: a device or a pipe, where writes cannot be taken back.
+    pub fn direct(&self) -> Option<&File> {
+        self.staged.is_none().then_some(&self.file)
+    }
+
+    /// A handle with which a thread that handles signals can discard this output.
+    pub fn canceller(&self) -> Canceller {
+        self.staged
+            .as_ref()
+            .map(Staged::canceller)
+            .unwrap_or_default()
+    }
+
+    /// Waits until what was written is on the disk. [`commit`](Self::commit) does so too; calling
+    /// it earlier finds a full disk before some other step that cannot be undone.
+    pub fn sync(&self) -> Result<()> {
+        match self.file.sync_all() {
+            // Pipes and most devices have nothing to sync.
+            Err(error) if self.staged.is_some() || place::is_storage(&self.file.metadata()?) => {
+                Err(error.into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Syncs the file and gives it its name, in one step that other processes cannot see half of.
+    pub fn commit(self) -> Result<()> {
+        self.sync()?;
+        if let Some(staged) = &self.staged {
+            self.options.check(staged.target())?;
+            staged.commit(&self.file, self.options.overwrite)?;
+        }
+        Ok(())
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        self.file.write(data)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}

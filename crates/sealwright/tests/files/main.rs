@@ -1,0 +1,14 @@
+//! Keys, keyrings, files and outputs, through the public interface.
+
+mod armor;
+mod common;
+mod damage;
+mod forged;
+mod keys;
+#[cfg(unix)]
+mod output;
+mod rewrite;
+mod samples;
+mod seeking;
+mod slots;
+mod streams;
