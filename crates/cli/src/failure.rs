@@ -1,0 +1,146 @@
+//! Messages and exit codes.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use sealwright::{Error, ErrorKind};
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+/// Why the command ends early. It can travel through the library inside an [`io::Error`].
+#[derive(Debug)]
+pub struct Failure {
+    kind: ErrorKind,
+    /// Ready to print; empty to end quietly.
+    text: String,
+}
+
+impl Failure {
+    pub fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self {
+            kind,
+            text: format!("sealwright: {message}"),
+        }
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    /// An error that concerns `subject`, unless it already carries a failure with its own.
+    pub fn about(subject: impl Display, error: impl Into<Error>) -> Self {
+        let error = match error.into() {
+            Error::Io(error) => match error.downcast() {
+                Ok(failure) => return failure,
+                // Whoever reads our output has seen enough, as `head` does.
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                    return Self {
+                        kind: ErrorKind::Io,
+                        text: String::new(),
+                    };
+                }
+                Err(error) => Error::Io(error),
+            },
+            error => error,
+        };
+        let advice = match error {
+            Error::PassphraseTooCostly(_) => {
+                "; if you trust the file, --max-passphrase-memory raises the limit on memory"
+            }
+            _ => "",
+        };
+        Self::new(error.kind(), format_args!("{subject}: {error}{advice}"))
+    }
+
+    /// Like [`about`](Self::about) for a key file, which is the user's to fix even when it is
+    /// missing or unreadable.
+    pub fn bad_key(subject: impl Display, error: impl Into<Error>) -> Self {
+        Self::about(subject, error).into_usage()
+    }
+
+    pub fn into_usage(self) -> Self {
+        Self {
+            kind: ErrorKind::Usage,
+            ..self
+        }
+    }
+
+    pub fn advise(self, advice: &str) -> Self {
+        Self {
+            text: format!("{}; {advice}", self.text),
+            ..self
+        }
+    }
+
+    pub fn report(self) -> ExitCode {
+        if !self.text.is_empty() {
+            note(&self.text);
+        }
+        ExitCode::from(match self.kind {
+            ErrorKind::Rejected => 1,
+            ErrorKind::Usage => 2,
+            ErrorKind::Io => 3,
+        })
+    }
+}
+
+impl From<clap::Error> for Failure {
+    fn from(error: clap::Error) -> Self {
+        Self {
+            kind: ErrorKind::Usage,
+            text: error.to_string().trim_end().into(),
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::new(error.kind(), error)
+    }
+}
+
+impl From<Failure> for io::Error {
+    fn from(failure: Failure) -> Self {
+        Self::other(failure)
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// Prints a line on standard error. If that is closed, there is nobody left to tell.
+pub fn note(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", redact(&message.to_string()));
+}
+
+/// Hides a secret key that was typed where a file name belongs, so that it reaches no log.
+fn redact(text: &str) -> String {
+    const PREFIXES: [&str; 3] = [
+        "SEALWRIGHT-KEY-1",
+        "AGE-SECRET-KEY-1",
+        "AGE-SECRET-KEY-PQ-1",
+    ];
+    // Longer than a plausible file name such as `sealwright-key-1.txt` makes it.
+    const SECRET_LEN: usize = 16;
+    let mut text = text.to_owned();
+    for prefix in PREFIXES {
+        let upper = text.to_ascii_uppercase();
+        for (at, _) in upper.rmatch_indices(prefix) {
+            let start = at + prefix.len();
+            let len = text[start..]
+                .bytes()
+                .take_while(u8::is_ascii_alphanumeric)
+                .count();
+            if len >= SECRET_LEN {
+                text.replace_range(start..start + len, "[hidden]");
+            }
+        }
+    }
+    text
+}

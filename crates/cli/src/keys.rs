@@ -1,0 +1,211 @@
+//! Loading the keys, identities, recipients and passphrases that the arguments name.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use sealwright::file::{Decryptor, Encryptor};
+use sealwright::output::Options;
+use sealwright::{Error, Identity, Keyring, Passphrase, Recipient};
+use zeroize::Zeroizing;
+
+use crate::failure::{Failure, Result};
+use crate::{args, streams};
+
+const NO_TERMINAL: &str = "there is no terminal to ask for a passphrase on";
+const WITHOUT_TERMINAL: &str = "use --passphrase-file, --passphrase-env or --passphrase-fd";
+
+/// Loads key files, and remembers them so that the output is none of them.
+pub struct Loader<'a> {
+    /// Where the data comes from, unless from a command.
+    input: Option<&'a Path>,
+    pub protected: Options,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(input: Option<&'a Path>) -> Self {
+        Self {
+            input,
+            protected: input.iter().fold(Options::new(), Options::protect),
+        }
+    }
+
+    pub fn protect(&mut self, path: &Path) {
+        self.protected = std::mem::take(&mut self.protected).protect(path);
+    }
+
+    fn load<T>(
+        &mut self,
+        path: &Path,
+        read: impl FnOnce(&Path) -> sealwright::Result<T>,
+    ) -> Result<T> {
+        let path = streams::or_stdin(Some(path));
+        if self.input.is_some_and(|input| is_same_stream(input, path)) {
+            return Err(shared_stream());
+        }
+        self.protect(path);
+        read(path).map_err(|error| Failure::bad_key(path.display(), error))
+    }
+
+    pub fn keyring(&mut self, path: &Path) -> Result<Keyring> {
+        self.load(path, |path| Keyring::load(path))
+    }
+
+    pub fn recipients_file(&mut self, path: &Path) -> Result<Vec<Recipient>> {
+        self.load(path, |path| Recipient::load_list(path))
+    }
+
+    pub fn passphrase_file(&mut self, path: &Path) -> Result<Passphrase> {
+        self.load(path, |path| Passphrase::read(File::open(path)?))
+    }
+
+    fn identity(&mut self, path: &Path) -> Result<Identity> {
+        let ask = || {
+            if !has_terminal() {
+                return Err(Error::Usage(
+                    "the key has a passphrase, and there is no terminal to ask on",
+                ));
+            }
+            Ok(rpassword::prompt_password(format!(
+                "Passphrase for {}: ",
+                path.display()
+            ))?)
+        };
+        self.load(path, |path| Identity::load_locked(path, ask))
+    }
+
+    /// The passphrase, unless it is to come from a prompt. Call this before opening any file: one
+    /// of our own descriptors could be mistaken for the one that `--passphrase-fd` names.
+    pub fn passphrase(&mut self, args: &args::Passphrase) -> Result<Option<Passphrase>> {
+        if args.prompt && !has_terminal() {
+            return Err(Failure::usage(NO_TERMINAL).advise(WITHOUT_TERMINAL));
+        }
+        match (
+            &args.passphrase_file,
+            &args.passphrase_env,
+            args.passphrase_fd,
+        ) {
+            (Some(path), ..) => self.passphrase_file(path).map(Some),
+            (_, Some(name), _) => passphrase_env(name).map(Some),
+            (.., Some(0)) if self.input == Some(streams::or_stdin(None)) => Err(shared_stream()),
+            (.., Some(fd)) => self
+                .load(format!("/dev/fd/{fd}").as_ref(), |_| passphrase_fd(fd))
+                .map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn decryptor(&mut self, args: &args::Unlock) -> Result<Decryptor> {
+        let mut decryptor = Decryptor::new()
+            .context(&args.common.context)
+            .threads(args.common.threads());
+        if let Some(passphrase) = self.passphrase(&args.passphrase)? {
+            decryptor = decryptor.passphrase(&passphrase);
+        } else if args.passphrase.prompt || (offers_nothing(args) && has_terminal()) {
+            decryptor = decryptor.ask_passphrase(|| prompt("Passphrase: "));
+        }
+        if let Some(bytes) = args.max_passphrase_memory {
+            decryptor = decryptor.max_passphrase_memory(bytes);
+        }
+        for path in &args.key {
+            decryptor = decryptor.keyring(&self.keyring(path)?);
+        }
+        for path in &args.identity {
+            decryptor = decryptor.identity(&self.identity(path)?);
+        }
+        Ok(decryptor)
+    }
+}
+
+/// Adds the recipients that were given as arguments of `option`. An error counts them instead of
+/// quoting one, because a secret key is easily pasted in the wrong place.
+pub fn add_recipients(encryptor: Encryptor, option: &str, texts: &[String]) -> Result<Encryptor> {
+    (1..)
+        .zip(texts)
+        .try_fold(encryptor, |encryptor, (number, text)| {
+            match text.parse::<Recipient>() {
+                Ok(recipient) => Ok(encryptor.recipient(&recipient)),
+                Err(error) => Err(Failure::bad_key(
+                    format_args!("{option} number {number}"),
+                    error,
+                )),
+            }
+        })
+}
+
+/// The failure to report when the file `name` did not open or decrypt.
+pub fn explain(args: &args::Unlock, name: &str, error: Error) -> Failure {
+    match error {
+        Error::NoKeyFits(_) if offers_nothing(args) => Failure::about(name, error)
+            .into_usage()
+            .advise("give a keyring with -k, an identity with -i, or a passphrase option"),
+        _ => Failure::about(name, error),
+    }
+}
+
+fn offers_nothing(args: &args::Unlock) -> bool {
+    args.key.is_empty() && args.identity.is_empty() && !args.passphrase.is_given()
+}
+
+/// Asks twice, because a typing error would lock the file for good.
+pub fn prompt_new() -> Result<Passphrase> {
+    let passphrase = prompt("New passphrase: ")?;
+    if prompt("Repeat it: ")? != passphrase {
+        return Err(Failure::usage("the passphrases differ"));
+    }
+    Ok(passphrase)
+}
+
+fn prompt(question: &str) -> sealwright::Result<Passphrase> {
+    Passphrase::new(&Zeroizing::new(rpassword::prompt_password(question)?))
+}
+
+fn has_terminal() -> bool {
+    let terminal = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
+    File::options()
+        .read(true)
+        .write(true)
+        .open(terminal)
+        .is_ok()
+}
+
+fn passphrase_env(name: &OsStr) -> Result<Passphrase> {
+    // The name is not quoted: by mistake, it may be the passphrase itself.
+    const SUBJECT: &str = "--passphrase-env";
+    let text = std::env::var(name)
+        .map(Zeroizing::new)
+        .map_err(|error| match error {
+            std::env::VarError::NotPresent => Error::Usage("no variable of that name is set"),
+            std::env::VarError::NotUnicode(_) => Error::Usage("the variable is not UTF-8"),
+        });
+    text.and_then(|text| Passphrase::new(&text))
+        .map_err(|error| Failure::bad_key(SUBJECT, error))
+}
+
+#[cfg(unix)]
+fn passphrase_fd(fd: i32) -> sealwright::Result<Passphrase> {
+    // Opening /dev/fd/N instead would fail for a socket, and rewind a file.
+    let descriptor = filedescriptor::FileDescriptor::dup(&fd)
+        .map_err(|_| io::Error::other("the descriptor is not open"))?;
+    Passphrase::read(descriptor)
+}
+
+#[cfg(not(unix))]
+fn passphrase_fd(_: i32) -> sealwright::Result<Passphrase> {
+    Err(io::Error::other("this system has no numbered descriptors").into())
+}
+
+fn shared_stream() -> Failure {
+    Failure::usage("the data and a key or passphrase cannot come from the same stream")
+}
+
+/// Whether reading a key from `key` would take bytes away from `input`.
+fn is_same_stream(input: &Path, key: &Path) -> bool {
+    #[cfg(unix)]
+    if let (Ok(input), Ok(key)) = (input.metadata(), key.metadata()) {
+        use std::os::unix::fs::MetadataExt;
+        return !input.is_file() && (input.dev(), input.ino()) == (key.dev(), key.ino());
+    }
+    input == key && streams::or_stdin(None) == input
+}

@@ -1,0 +1,60 @@
+//! The `sealwright` command: arguments, messages and progress. The library does the rest.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod decrypt;
+mod encrypt;
+mod failure;
+mod inspect;
+mod keyring;
+mod keys;
+mod manual;
+mod producer;
+mod progress;
+mod rewrite;
+mod signals;
+mod size;
+mod streams;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use sealwright::file::Decryptor;
+
+use crate::args::{Cli, Command};
+use crate::failure::{Failure, Result};
+
+fn main() -> ExitCode {
+    let result = match Cli::try_parse() {
+        Ok(cli) => run(cli.command),
+        Err(error) if error.use_stderr() => Err(Failure::from(error)),
+        Err(help) => help
+            .print()
+            .map_err(|error| Failure::about(streams::STDOUT, error)),
+    };
+    progress::clear();
+    result.map_or_else(
+        |failure| {
+            // A failure that a signal caused, such as an interrupted prompt, ends as that signal.
+            signals::obey();
+            failure.report()
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Keygen { output } => keyring::generate(&output),
+        Command::Rotate { keyring } => keyring::rotate(&keyring),
+        Command::Encrypt(args) => encrypt::run(&args),
+        Command::Decrypt { read, output } => decrypt::run(&read, Some(&output)),
+        Command::Verify(read) => decrypt::run(&read, None),
+        Command::Inspect { json, input } => inspect::run(input.as_deref(), json),
+        Command::Rewrap(args) => rewrite::run(&args, |d, i, o, to| Decryptor::rewrap(d, i, o, to)),
+        Command::Rekey(args) => rewrite::run(&args, |d, i, o, to| Decryptor::rekey(d, i, o, to)),
+        Command::Completions { shell } => streams::print(manual::completions(shell)),
+        Command::Manual => streams::print(manual::page()?),
+    }
+}

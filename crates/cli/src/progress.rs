@@ -1,0 +1,78 @@
+//! A progress bar, for work that is long and watched.
+
+use std::io::{self, IsTerminal};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+const DELAY: Duration = Duration::from_millis(700);
+
+/// The process has one terminal line to draw on, and the thread that handles signals clears it.
+static BAR: OnceLock<ProgressBar> = OnceLock::new();
+
+/// Counts the bytes of the input.
+pub struct Progress {
+    /// `None` if no bar is to be shown.
+    started: Option<Instant>,
+    total: Option<u64>,
+    done: u64,
+}
+
+impl Progress {
+    pub fn new(total: Option<u64>) -> Self {
+        Self {
+            started: io::stderr().is_terminal().then(Instant::now),
+            total,
+            done: 0,
+        }
+    }
+
+    /// For when the terminal also carries the data.
+    pub fn hide(&mut self) {
+        self.started = None;
+    }
+
+    pub fn set_total(&mut self, total: Option<u64>) {
+        self.total = total;
+    }
+
+    pub fn advance(&mut self, bytes: usize) {
+        self.done += bytes as u64;
+        // The header comes first, and a passphrase prompt may follow it.
+        let in_body = self.done > 1 << 16;
+        if in_body
+            && self
+                .started
+                .is_some_and(|started| started.elapsed() > DELAY)
+        {
+            BAR.get_or_init(|| self.start()).set_position(self.done);
+        }
+    }
+
+    fn start(&self) -> ProgressBar {
+        let (bar, template) = match self.total {
+            Some(total) => (
+                ProgressBar::new(total),
+                "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left",
+            ),
+            None => (
+                ProgressBar::no_length(),
+                "{spinner} {bytes}, {bytes_per_sec}",
+            ),
+        };
+        let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        let bar = bar.with_style(style).with_position(self.done);
+        // What was done before the bar appeared must not count towards the rate.
+        bar.tick();
+        bar.reset_eta();
+        bar
+    }
+}
+
+/// Removes the bar, if there is one.
+pub fn clear() {
+    if let Some(bar) = BAR.get() {
+        bar.finish_and_clear();
+    }
+}

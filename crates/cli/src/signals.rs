@@ -1,0 +1,117 @@
+//! Ending on a signal without leaving anything behind.
+//!
+//! A handler records the signal at once, so that [`obey`] can keep a file from being finished. A
+//! thread then cleans up and lets the signal end the process, even while the others wait for input.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+type Cleanup = Box<dyn Fn(i32) + Send>;
+
+static CLEANUPS: Mutex<Vec<Cleanup>> = Mutex::new(Vec::new());
+
+fn cleanups() -> MutexGuard<'static, Vec<Cleanup>> {
+    CLEANUPS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Has `cleanup` called with the signal's number before a signal ends the process.
+pub fn on_signal(cleanup: impl Fn(i32) + Send + 'static) {
+    listen();
+    cleanups().push(Box::new(cleanup));
+}
+
+/// Runs a short step that cleans up after itself, and holds signals back until it is over.
+pub fn uninterrupted<T>(step: impl FnOnce() -> T) -> T {
+    listen();
+    let _held = cleanups();
+    step()
+}
+
+#[cfg(unix)]
+pub use unix::{listen, obey};
+
+#[cfg(not(unix))]
+pub fn listen() {}
+
+#[cfg(not(unix))]
+pub fn obey() {}
+
+#[cfg(unix)]
+mod unix {
+    use std::io::{self, IsTerminal};
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::sync::{Arc, LazyLock, Once, TryLockError};
+    use std::time::{Duration, Instant};
+    use std::{fs, process, thread};
+
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+    use signal_hook::iterator::Signals;
+    use signal_hook::{flag, low_level};
+
+    /// How long a signal waits for an uninterrupted step, which may itself be waiting for a lock.
+    const PATIENCE: Duration = Duration::from_secs(2);
+
+    static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+    /// Starts handling signals. Where that fails they keep their default, which ends the process.
+    pub fn listen() {
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| drop(install()));
+    }
+
+    fn install() -> io::Result<()> {
+        // With a handler, passing a file-size limit is an error from `write`, like a full disk.
+        flag::register(SIGXFSZ, Arc::default())?;
+        let mut signals = Signals::new([0; 0])?;
+        let handle = signals.handle();
+        thread::Builder::new().spawn(move || signals.forever().next().map(die))?;
+        for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
+            .into_iter()
+            .filter(|&it| !is_ignored(it))
+        {
+            handle.add_signal(signal)?;
+            flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the parent, such as `nohup`, asked that `signal` be ignored.
+    fn is_ignored(signal: i32) -> bool {
+        let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+        match mask.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()) {
+            Some(mask) => mask >> (signal - 1) & 1 == 1,
+            // Without /proc, go by the fact that `nohup` leaves no output on a terminal.
+            None => signal == SIGHUP && !io::stderr().is_terminal(),
+        }
+    }
+
+    /// Ends the process now if a signal has come.
+    ///
+    /// Ctrl-C also kills whatever feeds our input, and that looks like the input's proper end.
+    pub fn obey() {
+        match RECEIVED.load(Ordering::SeqCst) {
+            0 => {}
+            signal => die(signal as i32),
+        }
+    }
+
+    fn die(signal: i32) {
+        let started = Instant::now();
+        let cleanups = loop {
+            match super::CLEANUPS.try_lock() {
+                Err(TryLockError::WouldBlock) if started.elapsed() < PATIENCE => {
+                    thread::sleep(Duration::from_millis(5));
+                }
+                locked => break locked.ok(),
+            }
+        };
+        cleanups
+            .iter()
+            .flat_map(|all| all.iter())
+            .for_each(|cleanup| cleanup(signal));
+        crate::progress::clear();
+        // Dying by the signal itself tells a shell to stop its script too.
+        let _ = low_level::emulate_default_handler(signal);
+        process::exit(128 + signal);
+    }
+}
