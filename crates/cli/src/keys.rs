@@ -42,7 +42,9 @@ impl<'a> Loader<'a> {
     ) -> Result<T> {
         let path = streams::or_stdin(Some(path));
         if self.input.is_some_and(|input| is_same_stream(input, path)) {
-            return Err(shared_stream());
+            return Err(Failure::usage(
+                "the data and a key or passphrase cannot come from the same stream",
+            ));
         }
         self.protect(path);
         read(path).map_err(|error| Failure::bad_key(path.display(), error))
@@ -88,7 +90,6 @@ impl<'a> Loader<'a> {
         ) {
             (Some(path), ..) => self.passphrase_file(path).map(Some),
             (_, Some(name), _) => passphrase_env(name).map(Some),
-            (.., Some(0)) if self.input == Some(streams::or_stdin(None)) => Err(shared_stream()),
             (.., Some(fd)) => self
                 .load(format!("/dev/fd/{fd}").as_ref(), |_| passphrase_fd(fd))
                 .map(Some),
@@ -196,16 +197,15 @@ fn passphrase_fd(_: i32) -> sealwright::Result<Passphrase> {
     Err(io::Error::other("this system has no numbered descriptors").into())
 }
 
-fn shared_stream() -> Failure {
-    Failure::usage("the data and a key or passphrase cannot come from the same stream")
-}
-
 /// Whether reading a key from `key` would take bytes away from `input`.
 fn is_same_stream(input: &Path, key: &Path) -> bool {
     #[cfg(unix)]
-    if let (Ok(input), Ok(key)) = (input.metadata(), key.metadata()) {
+    if let (Ok(input), Ok(metadata)) = (input.metadata(), key.metadata()) {
         use std::os::unix::fs::MetadataExt;
-        return !input.is_file() && (input.dev(), input.ino()) == (key.dev(), key.ino());
+        // A regular file is read from its start each time, unless it is named by a descriptor.
+        let is_descriptor = key.starts_with("/dev/fd") || key.starts_with("/dev/stdin");
+        let shares_position = is_descriptor || !input.is_file();
+        return shares_position && (input.dev(), input.ino()) == (metadata.dev(), metadata.ino());
     }
     input == key && streams::or_stdin(None) == input
 }

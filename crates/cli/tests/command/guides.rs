@@ -1,0 +1,49 @@
+//! The commands in the guides and in the help run as they are written, in order.
+
+use std::fs;
+
+use crate::sandbox::Sandbox;
+
+/// What the examples expect a user to have.
+const BELONGINGS: &str = "echo notes > notes.txt; echo report > report.pdf
+    mkdir photos; seq 100000 > photos/cat.jpg; ssh-keygen -q -t ed25519 -N '' -f id_ed25519";
+
+fn run_guide(name: &str) {
+    let guide =
+        fs::read_to_string(format!("{}/../../docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let blocks = guide
+        .split("```sh\n")
+        .skip(1)
+        .map(|rest| rest.split_once("```").unwrap().0);
+    let script: String = blocks.collect();
+    assert!(script.contains("sealwright "));
+    Sandbox::empty().ok(&format!("{BELONGINGS}\n{script}"));
+}
+
+#[test]
+fn backups() {
+    run_guide("backups.md");
+}
+
+#[test]
+fn key_rotation() {
+    run_guide("key-rotation.md");
+}
+
+#[test]
+fn command() {
+    run_guide("command.md");
+}
+
+#[test]
+fn help() {
+    let sandbox = Sandbox::empty();
+    sandbox.ok(BELONGINGS);
+    let subcommands =
+        "keygen rotate encrypt decrypt verify inspect rewrap rekey completions manual";
+    for subcommand in std::iter::once("").chain(subcommands.split(' ')) {
+        let help = sandbox.ok(&format!("sealwright {subcommand} --help"));
+        let (_, examples) = help.split_once("Examples:\n").unwrap();
+        sandbox.ok(examples.split("\n\n").next().unwrap());
+    }
+}

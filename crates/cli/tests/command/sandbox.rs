@@ -1,0 +1,102 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+/// A directory with a keyring `key`, 200,000 bytes of `plain`, and those encrypted as `sealed`.
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn new() -> Self {
+        let sandbox = Self::empty();
+        sandbox.ok("seq 100000 > plain; truncate -s 200000 plain
+                    sealwright encrypt --new-key key -o sealed plain");
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    /// Every entry's name, with its contents if it is a file.
+    pub fn snapshot(&self) -> Vec<(PathBuf, Option<Vec<u8>>)> {
+        let paths = fs::read_dir(&self.0)
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let mut entries: Vec<_> = paths
+            .map(|path| {
+                (
+                    path.clone(),
+                    path.is_file().then(|| fs::read(path).unwrap()),
+                )
+            })
+            .collect();
+        entries.sort();
+        entries
+    }
+
+    /// Runs a program here with `sealwright` on its path, and with no signal ignored.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let binaries = Path::new(env!("CARGO_BIN_EXE_sealwright"))
+            .parent()
+            .unwrap();
+        let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
+        let mut command = Command::new("env");
+        command
+            .arg("--default-signal")
+            .args(arguments)
+            .current_dir(&self.0);
+        command
+            .env("PATH", path)
+            .env("LC_ALL", "C")
+            .env("SHELL", "bash")
+            .stdin(Stdio::null());
+        command
+    }
+
+    /// Runs a script that stops at its first failure, with no terminal.
+    pub fn run(&self, script: &str) -> Output {
+        self.command(&["setsid", "-w", "bash", "-euo", "pipefail", "-c", script])
+            .output()
+            .unwrap()
+    }
+
+    /// Requires success, and returns standard output.
+    #[track_caller]
+    pub fn ok(&self, script: &str) -> String {
+        let output = self.run(script);
+        assert!(
+            output.status.success(),
+            "{script}\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8_lossy(&output.stdout).into()
+    }
+
+    /// Requires this exit code, a message that contains `cause`, and that no file has changed,
+    /// appeared or gone. Returns the message.
+    #[track_caller]
+    pub fn fails(&self, code: i32, cause: &str, script: &str) -> String {
+        let before = self.snapshot();
+        let output = self.run(script);
+        let message = String::from_utf8_lossy(&output.stderr).into_owned();
+        assert_eq!(output.status.code(), Some(code), "{script}\n{message}");
+        assert!(message.contains(cause), "{script}\n{message}");
+        assert!(self.snapshot() == before, "{script} changed the directory");
+        message
+    }
+
+    /// The id of the primary key of a keyring that the command wrote.
+    pub fn id(&self, keyring: &str) -> String {
+        self.ok(&format!("grep -om1 '[0-9a-f]\\{{8\\}}' {keyring}"))
+            .trim()
+            .into()
+    }
+}
