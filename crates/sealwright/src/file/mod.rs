@@ -60,3 +60,7 @@ pub use reader::Reader;
 pub use seekable::SeekableReader;
 pub use slot::Slot;
 pub use writer::Writer;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/files.md")]
+struct Guide;
