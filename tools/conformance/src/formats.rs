@@ -1,0 +1,103 @@
+//! The keys and files of `formats.json`.
+
+use std::io::{Cursor, Read};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use sealwright::file::{self, Decryptor, Encryptor};
+use sealwright::{Error, ErrorKind, Key, Passphrase};
+use sealwright_core::Backend;
+
+use crate::test::{Outcome, Test, same};
+
+pub fn formats(test: &Test, backend: Backend) -> Outcome {
+    match test.text("what")? {
+        "key" => key_text(test, backend),
+        "file" => file(test, backend),
+        other => Err(format!("unknown kind of test `{other}`").into()),
+    }
+}
+
+pub fn key(test: &Test) -> Outcome<Key> {
+    Ok(Key::from_bytes(test.bytes("key")?.as_slice().try_into()?))
+}
+
+fn key_text(test: &Test, backend: Backend) -> Outcome {
+    let text = test.text("text")?;
+    let expected = test.is_valid()?.then(|| key(test)).transpose()?;
+    same("the parsed key", &text.parse::<Key>().ok(), &expected)?;
+    let Some(key) = expected else { return Ok(()) };
+    same("the text", key.to_text().as_str(), text)?;
+    same("the id", key.id_on(backend).to_string(), test.text("id")?)
+}
+
+fn file(test: &Test, backend: Backend) -> Outcome {
+    let file = STANDARD.decode(test.text("file_base64")?)?;
+    let data: Vec<u8> = (0..test.number("data_len")?)
+        .map(|i| (i % 251) as u8)
+        .collect();
+    let expected = if test.is_valid()? {
+        Ok(&data)
+    } else {
+        Err(ErrorKind::Rejected)
+    };
+    let decryptor = Decryptor::new()
+        .backend(backend)
+        .context(test.text("context")?);
+    let decryptor = match test.text("passphrase") {
+        Ok(passphrase) => decryptor.passphrase(&Passphrase::new(passphrase)?),
+        Err(_) => decryptor.key(&key(test)?),
+    };
+
+    let mut copied = Vec::new();
+    let copied = decryptor.decrypt(&file[..], &mut copied).map(|_| copied);
+    let read = decryptor.reader(&file[..]).and_then(read_all);
+    let sought = decryptor.seekable(Cursor::new(&file)).and_then(read_all);
+    for (how, result) in [("copying", copied), ("reading", read), ("seeking", sought)] {
+        same(
+            &format!("the result of {how}"),
+            result.as_ref().map_err(Error::kind),
+            expected,
+        )?;
+    }
+    if expected.is_ok() {
+        write_again(&file, &data, backend)
+    } else {
+        Ok(())
+    }
+}
+
+fn read_all(mut reader: impl Read) -> sealwright::Result<Vec<u8>> {
+    let mut data = Vec::new();
+    reader.read_to_end(&mut data)?;
+    Ok(data)
+}
+
+/// A file key is random, so the writer is held to the vector's layout and to being readable.
+fn write_again(file: &[u8], data: &[u8], backend: Backend) -> Outcome {
+    let (info, key) = (file::inspect(file)?, Key::generate()?);
+    let mut ours = Vec::new();
+    Encryptor::new()
+        .backend(backend)
+        .key(&key)
+        .mode(info.mode())
+        .permutation(info.permutation())
+        .chunk_size(info.chunk_size())
+        .pad(info.is_padded())
+        .encrypt(data, &mut ours)?;
+    same(
+        "the written prefix",
+        ours.first_chunk::<14>(),
+        file.first_chunk(),
+    )?;
+    same(
+        "the written length",
+        file::inspect(&ours[..])?.payload_len(ours.len() as u64)?,
+        info.payload_len(file.len() as u64)?,
+    )?;
+    same(
+        "the written data",
+        read_all(Decryptor::new().key(&key).reader(&ours[..])?)?,
+        data,
+    )
+}
