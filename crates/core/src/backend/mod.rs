@@ -6,6 +6,7 @@
 mod aes128;
 #[cfg(arm)]
 mod arm;
+mod barrier;
 mod pair;
 mod portable;
 mod token;
@@ -17,8 +18,9 @@ use core::fmt;
 use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub(crate) use self::aes128::Aes128;
+pub(crate) use self::barrier::{opaque, opaque_ref};
 use self::portable::Portable;
-pub(crate) use self::token::{Job, Token, keep_scalar};
+pub(crate) use self::token::{Job, Token};
 pub(crate) use self::vector::{AesVector, Arx, ArxVector, Block, Vector};
 
 /// A set of CPU instructions that the schemes can run on.

@@ -68,19 +68,3 @@ macro_rules! token {
 }
 #[allow(unused_imports, reason = "as for the macro")]
 pub(super) use token;
-
-/// Hides a public integer from the optimiser at no cost, so that arithmetic on it stays scalar and
-/// leaves the vector units to AES.
-#[inline(always)]
-pub(crate) fn keep_scalar(value: u64) -> u64 {
-    #[cfg(any(x86, arm))]
-    let value = {
-        let mut value = value;
-        // SAFETY: the assembly is empty.
-        unsafe {
-            core::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags))
-        };
-        value
-    };
-    value
-}

@@ -54,37 +54,56 @@ fn in_registers<'a, P: Pass, T: Token>(
     cursor: &mut Cursor<Wide<T>>,
     blocks: &'a mut [[u8; 64]],
 ) -> &'a mut [[u8; 64]] {
-    let width = Row::<T::Wide>::WIDTH;
-    if blocks.len() < width {
+    let (lanes, groups) = (T::Wide::LANES, Row::<T::Wide>::GROUPS);
+    if blocks.len() < lanes * groups {
         return blocks;
     }
-    let (mut current, mut rest) = blocks.split_at_mut(width);
-    let (mut work, mut masks) = ([cursor.mask; MAX_WIDTH], [cursor.mask; MAX_WIDTH]);
-    let work = &mut work[..width];
-    enter::<P, _>(token, key, cursor, current, work, &mut masks);
-    let mut row = Row::<T::Wide>::gather(token, work);
+    let mut trail = *cursor;
+    let mut row = Row::<T::Wide>::new(token);
+    let mut work = [cursor.mask; 4];
+    let work = &mut work[..lanes];
+
+    // Written out, since the row stays in registers only if every index is a constant.
+    macro_rules! each_group {
+        ($g:ident => $body:block) => { each_group!($g => $body, 0 1 2 3) };
+        ($g:ident => $body:block, $($n:literal)*) => {$(
+            let $g = $n;
+            if $g < groups $body
+        )*};
+    }
+
+    let (mut current, mut rest) = blocks.split_at_mut(lanes * groups);
+    each_group!(g => {
+        enter::<P, _>(token, key, cursor, &current[g * lanes..], work);
+        row.set(g, T::Wide::gather(work));
+    });
     loop {
         if P::INVERSE {
-            row.permute::<true>(token)
+            row.permute::<true>(token, groups)
         } else {
-            row.permute::<false>(token)
+            row.permute::<false>(token, groups)
         }
-        let (done, done_masks) = (row, masks);
-        // The next row is read before this one is written. It waits for nothing, so the CPU gets it
-        // ready during the last rounds.
-        if rest.len() < width {
-            done.scatter(work);
-            leave::<P, _>(token, cursor, current, work, &done_masks);
-            return rest;
+        if rest.len() < lanes * groups {
+            break;
         }
         let next;
-        (next, rest) = rest.split_at_mut(width);
-        enter::<P, _>(token, key, cursor, next, work, &mut masks);
-        row = Row::gather(token, work);
-        done.scatter(work);
-        leave::<P, _>(token, cursor, current, work, &done_masks);
+        (next, rest) = rest.split_at_mut(lanes * groups);
+        // The next row is read before this one is written. It waits for nothing, so the CPU gets it
+        // ready during the last rounds.
+        each_group!(g => {
+            let done = row.get(g);
+            enter::<P, _>(token, key, cursor, &next[g * lanes..], work);
+            row.set(g, T::Wide::gather(work));
+            T::Wide::scatter(done, work);
+            leave::<P, _>(token, key, cursor, &mut trail, &mut current[g * lanes..], work);
+        });
         current = next;
     }
+    each_group!(g => {
+        T::Wide::scatter(row.get(g), work);
+        leave::<P, _>(token, key, cursor, &mut trail, &mut current[g * lanes..], work);
+    });
+    rest
 }
 
 #[inline(always)]
@@ -94,20 +113,18 @@ fn through_memory<P: Pass, T: Token>(
     cursor: &mut Cursor<Wide<T>>,
     blocks: &mut [[u8; 64]],
 ) {
-    let (mut work, mut masks) = (
-        [Vector::zero(token); MAX_WIDTH],
-        [Vector::zero(token); MAX_WIDTH],
-    );
+    let mut work = [Vector::zero(token); MAX_WIDTH];
+    let mut trail = *cursor;
     for blocks in blocks.chunks_mut(MAX_WIDTH) {
         let work = &mut work[..blocks.len()];
-        enter::<P, _>(token, key, cursor, blocks, work, &mut masks);
+        enter::<P, _>(token, key, cursor, blocks, work);
         let bytes = Block::as_bytes_mut(work);
         if P::INVERSE {
             key.pi.many::<true>(bytes)
         } else {
             key.pi.many::<false>(bytes)
         }
-        leave::<P, _>(token, cursor, blocks, work, &masks);
+        leave::<P, _>(token, key, cursor, &mut trail, blocks, work);
     }
 }
 
@@ -119,25 +136,26 @@ fn enter<P: Pass, B: Block>(
     cursor: &mut Cursor<B>,
     blocks: &[[u8; 64]],
     work: &mut [B],
-    masks: &mut [B; MAX_WIDTH],
 ) {
     for i in 0..work.len() {
-        work[i] = P::enter(token, key, cursor, B::load(token, &blocks[i])) ^ cursor.mask;
-        masks[i] = cursor.mask;
+        work[i] = cursor.enter::<P>(token, key, B::load(token, &blocks[i]));
     }
 }
 
-/// Takes the outputs of the permutation from `work`.
+/// Takes the outputs of the permutation from `work`. A second cursor trails the first and computes
+/// the masks again, which is cheaper than keeping them.
 #[inline(always)]
 fn leave<P: Pass, B: Block>(
     token: B::Token,
+    key: &Subkey,
     cursor: &mut Cursor<B>,
+    trail: &mut Cursor<B>,
     blocks: &mut [[u8; 64]],
     work: &[B],
-    masks: &[B; MAX_WIDTH],
 ) {
     for i in 0..work.len() {
-        if let Some(block) = P::leave(cursor, B::load(token, &blocks[i]), work[i] ^ masks[i]) {
+        trail.advance::<P>(token, key);
+        if let Some(block) = P::output(cursor, B::load(token, &blocks[i]), work[i] ^ trail.mask) {
             block.store(&mut blocks[i]);
         }
     }

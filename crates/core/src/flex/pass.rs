@@ -56,23 +56,33 @@ impl<B: Block> Cursor<B> {
         self.value = self.value.xor_low(block);
     }
 
-    /// Moves on to the next block of `E[R,i,0]`.
+    /// Moves on to the next block.
     #[inline(always)]
-    fn advance(&mut self, token: B::Token, key: &Subkey) {
+    pub(super) fn advance<P: Pass>(&mut self, token: B::Token, key: &Subkey) {
         self.index += 1;
-        self.mask = self.mask ^ key.mask_step(token, self.index);
+        if !P::KEYSTREAM {
+            self.mask = self.mask ^ key.mask_step(token, self.index);
+        }
+    }
+
+    /// Moves on to the next block, `data`, and gives the input of the permutation.
+    #[inline(always)]
+    pub(super) fn enter<P: Pass>(&mut self, token: B::Token, key: &Subkey, data: B) -> B {
+        self.advance::<P>(token, key);
+        P::input(token, self, data) ^ self.mask
     }
 }
 
 pub(super) trait Pass {
     const INVERSE: bool = false;
-    /// Whether the pass stops before a short last block. If not, `enter` must ignore its data.
-    const WHOLE_BLOCKS: bool = true;
+    /// Whether the cipher's input is independent of the data, under one mask for all blocks. Only
+    /// such a pass takes a short last block.
+    const KEYSTREAM: bool = false;
 
-    /// Moves to the next block, `data`, and gives the input of the cipher.
-    fn enter<B: Block>(token: B::Token, key: &Subkey, cursor: &mut Cursor<B>, data: B) -> B;
+    /// The input of the cipher for the block `data`, which the cursor has just reached.
+    fn input<B: Block>(token: B::Token, cursor: &mut Cursor<B>, data: B) -> B;
     /// Takes the output of the cipher, and gives what replaces `data`, if anything.
-    fn leave<B: Block>(cursor: &mut Cursor<B>, data: B, output: B) -> Option<B>;
+    fn output<B: Block>(cursor: &mut Cursor<B>, data: B, output: B) -> Option<B>;
 }
 
 /// OCH's `C_i = E[R,i,0](P_i)` or its inverse. The value is the XOR of the plaintext.
@@ -82,8 +92,7 @@ impl<const INVERSE: bool> Pass for Codebook<INVERSE> {
     const INVERSE: bool = INVERSE;
 
     #[inline(always)]
-    fn enter<B: Block>(token: B::Token, key: &Subkey, cursor: &mut Cursor<B>, data: B) -> B {
-        cursor.advance(token, key);
+    fn input<B: Block>(_: B::Token, cursor: &mut Cursor<B>, data: B) -> B {
         if !INVERSE {
             cursor.accumulate(data);
         }
@@ -91,7 +100,7 @@ impl<const INVERSE: bool> Pass for Codebook<INVERSE> {
     }
 
     #[inline(always)]
-    fn leave<B: Block>(cursor: &mut Cursor<B>, _: B, output: B) -> Option<B> {
+    fn output<B: Block>(cursor: &mut Cursor<B>, _: B, output: B) -> Option<B> {
         if INVERSE {
             cursor.accumulate(output);
         }
@@ -104,32 +113,30 @@ pub(super) struct Sum;
 
 impl Pass for Sum {
     #[inline(always)]
-    fn enter<B: Block>(token: B::Token, key: &Subkey, cursor: &mut Cursor<B>, data: B) -> B {
-        cursor.advance(token, key);
+    fn input<B: Block>(_: B::Token, _: &mut Cursor<B>, data: B) -> B {
         data
     }
 
     #[inline(always)]
-    fn leave<B: Block>(cursor: &mut Cursor<B>, _: B, output: B) -> Option<B> {
+    fn output<B: Block>(cursor: &mut Cursor<B>, _: B, output: B) -> Option<B> {
         cursor.accumulate(output);
         None
     }
 }
 
-/// `ctr`. The value is the IV and 32 zeros, and the mask never changes.
+/// `ctr`. The value is the IV and 32 zeros.
 pub(super) struct Counter;
 
 impl Pass for Counter {
-    const WHOLE_BLOCKS: bool = false;
+    const KEYSTREAM: bool = true;
 
     #[inline(always)]
-    fn enter<B: Block>(token: B::Token, _: &Subkey, cursor: &mut Cursor<B>, _: B) -> B {
-        cursor.index += 1;
+    fn input<B: Block>(token: B::Token, cursor: &mut Cursor<B>, _: B) -> B {
         cursor.value ^ B::high_u64(token, cursor.index - 1)
     }
 
     #[inline(always)]
-    fn leave<B: Block>(_: &mut Cursor<B>, data: B, output: B) -> Option<B> {
+    fn output<B: Block>(_: &mut Cursor<B>, data: B, output: B) -> Option<B> {
         Some(data ^ output)
     }
 }
@@ -145,7 +152,7 @@ pub(super) fn sweep<P: Pass, E: Engine<N>, const N: usize>(
 ) {
     // From this many blocks on, a message is better off alone in the wide kernel.
     let alone = if N == 1 { 3 } else { MAX_WIDTH };
-    let least = if P::WHOLE_BLOCKS { 64 } else { 1 };
+    let least = if P::KEYSTREAM { 1 } else { 64 };
 
     let (mut rests, mut steps) = (no_slices::<N>(), 0);
     for ((cursor, data), rest) in cursors.iter_mut().zip(data).zip(&mut rests) {
@@ -163,12 +170,12 @@ pub(super) fn sweep<P: Pass, E: Engine<N>, const N: usize>(
     for offset in (0..steps).map(|step| 64 * step) {
         for (cursor, rest) in cursors.iter_mut().zip(&rests) {
             if rest.len() >= offset + least {
-                let data = if P::WHOLE_BLOCKS {
-                    Vector::load(e.token(), &rest[offset..])
-                } else {
+                let data = if P::KEYSTREAM {
                     e.zero()
+                } else {
+                    Vector::load(e.token(), &rest[offset..])
                 };
-                step.push(P::enter(e.token(), key, cursor, data) ^ cursor.mask);
+                step.push(cursor.enter::<P>(e.token(), key, data));
             }
         }
         if P::INVERSE {
@@ -179,11 +186,11 @@ pub(super) fn sweep<P: Pass, E: Engine<N>, const N: usize>(
         for (cursor, rest) in cursors.iter_mut().zip(&mut rests) {
             if rest.len() >= offset + least {
                 let (rest, output) = (&mut rest[offset..], step.pop() ^ cursor.mask);
-                if P::WHOLE_BLOCKS || rest.len() >= 64 {
-                    if let Some(block) = P::leave(cursor, Vector::load(e.token(), rest), output) {
+                if !P::KEYSTREAM || rest.len() >= 64 {
+                    if let Some(block) = P::output(cursor, Vector::load(e.token(), rest), output) {
                         block.store(rest);
                     }
-                } else if let Some(block) = P::leave(cursor, e.load_partial(rest), output) {
+                } else if let Some(block) = P::output(cursor, e.load_partial(rest), output) {
                     block.store_partial(rest);
                 }
             }

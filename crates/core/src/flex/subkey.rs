@@ -3,7 +3,7 @@
 use super::Config;
 use super::hash::{self, Domain};
 use super::permutation::Pi;
-use crate::backend::{Backend, Block, keep_scalar};
+use crate::backend::{Backend, Block, opaque};
 use crate::secret::wipe;
 
 /// A message has fewer than `2^INDEX_BITS` blocks.
@@ -68,7 +68,7 @@ impl Subkey {
     #[inline(always)]
     pub(super) fn mask_step<B: Block>(&self, token: B::Token, i: u64) -> B {
         // The extra bit changes nothing for an index in range, and spares a bounds check.
-        let zeros = (keep_scalar(i) | 1 << (INDEX_BITS - 1)).trailing_zeros();
+        let zeros = (opaque(i) | 1 << (INDEX_BITS - 1)).trailing_zeros();
         B::load(token, &self.powers[2 + zeros as usize])
     }
 }

@@ -1,7 +1,7 @@
 //! Simpira v2 with b = 4 (Gueron and Mouha, 2016). See `docs/spec/permutations.md`.
 
 use super::{BlockOf, Kernel};
-use crate::backend::{AesVector, Token};
+use crate::backend::{AesVector, Token, opaque_ref};
 
 pub(super) struct Simpira;
 
@@ -18,9 +18,14 @@ impl Kernel for Simpira {
 /// Permutes one to four times `V::LANES` blocks.
 #[inline(always)]
 pub(super) fn permute<V: AesVector, const INVERSE: bool>(token: V::Token, blocks: &mut [V::Block]) {
-    let mut row = Row::<V>::gather(token, blocks);
-    row.permute::<INVERSE>(token);
-    row.scatter(blocks);
+    let (mut row, groups) = (Row::<V>::new(token), blocks.len() / V::LANES);
+    for g in 0..groups {
+        row.set(g, V::gather(&blocks[g * V::LANES..]));
+    }
+    row.permute::<INVERSE>(token, groups);
+    for g in 0..groups {
+        V::scatter(row.get(g), &mut blocks[g * V::LANES..]);
+    }
 }
 
 /// One to four groups of `V::LANES` blocks, word by word. Each group is two independent chains of
@@ -29,58 +34,62 @@ pub(in crate::flex) struct Row<V> {
     // Every round updates the odd words from the even ones, or the other way round.
     even: [V; 8],
     odd: [V; 8],
-    groups: usize,
 }
 
 impl<V: AesVector> Row<V> {
-    /// The best number of blocks for a loop that keeps other values too. In 16 registers, a fourth
-    /// group loses more to spills than it gains.
-    pub(in crate::flex) const WIDTH: usize = V::LANES * if V::FEW_REGISTERS { 3 } else { 4 };
+    /// The best number of groups for a loop that keeps other values too. In 16 registers, a fourth
+    /// loses more to spills than it gains.
+    pub(in crate::flex) const GROUPS: usize = if V::FEW_REGISTERS { 3 } else { 4 };
 
     #[inline(always)]
-    pub(in crate::flex) fn gather(token: V::Token, blocks: &[V::Block]) -> Self {
-        let (mut even, mut odd) = ([V::zero(token); 8], [V::zero(token); 8]);
-        let groups = blocks.len() / V::LANES;
-        for g in 0..groups {
-            [even[2 * g], odd[2 * g], even[2 * g + 1], odd[2 * g + 1]] =
-                V::gather(&blocks[g * V::LANES..]);
-        }
-        Self { even, odd, groups }
-    }
-
-    #[inline(always)]
-    pub(in crate::flex) fn scatter(&self, blocks: &mut [V::Block]) {
-        let Self { even, odd, groups } = self;
-        for g in 0..*groups {
-            V::scatter(
-                [even[2 * g], odd[2 * g], even[2 * g + 1], odd[2 * g + 1]],
-                &mut blocks[g * V::LANES..],
-            );
+    pub(in crate::flex) fn new(token: V::Token) -> Self {
+        Self {
+            even: [V::zero(token); 8],
+            odd: [V::zero(token); 8],
         }
     }
 
     #[inline(always)]
-    pub(in crate::flex) fn permute<const INVERSE: bool>(&mut self, token: V::Token) {
-        let (even, odd) = (
-            &mut self.even[..2 * self.groups],
-            &mut self.odd[..2 * self.groups],
-        );
+    pub(in crate::flex) fn set(&mut self, g: usize, words: [V; 4]) {
+        [
+            self.even[2 * g],
+            self.odd[2 * g],
+            self.even[2 * g + 1],
+            self.odd[2 * g + 1],
+        ] = words;
+    }
+
+    #[inline(always)]
+    pub(in crate::flex) fn get(&self, g: usize) -> [V; 4] {
+        [
+            self.even[2 * g],
+            self.odd[2 * g],
+            self.even[2 * g + 1],
+            self.odd[2 * g + 1],
+        ]
+    }
+
+    /// Permutes the blocks of the first `groups` groups.
+    #[inline(always)]
+    pub(in crate::flex) fn permute<const INVERSE: bool>(&mut self, token: V::Token, groups: usize) {
+        let constants = opaque_ref(&CONSTANTS);
+        let (even, odd) = (&mut self.even[..2 * groups], &mut self.odd[..2 * groups]);
         // The pattern repeats every four rounds. There are 15, so the last turn has three.
         for turn in 0..4 {
             let turn = if INVERSE { 3 - turn } else { turn };
             if INVERSE {
                 if turn < 3 {
-                    round::<V, 3>(token, turn, odd, even);
+                    round::<V, 3>(token, &constants[8 * turn..], odd, even);
                 }
-                round::<V, 2>(token, turn, even, odd);
-                round::<V, 1>(token, turn, odd, even);
-                round::<V, 0>(token, turn, even, odd);
+                round::<V, 2>(token, &constants[8 * turn..], even, odd);
+                round::<V, 1>(token, &constants[8 * turn..], odd, even);
+                round::<V, 0>(token, &constants[8 * turn..], even, odd);
             } else {
-                round::<V, 0>(token, turn, even, odd);
-                round::<V, 1>(token, turn, odd, even);
-                round::<V, 2>(token, turn, even, odd);
+                round::<V, 0>(token, &constants[8 * turn..], even, odd);
+                round::<V, 1>(token, &constants[8 * turn..], odd, even);
+                round::<V, 2>(token, &constants[8 * turn..], even, odd);
                 if turn < 3 {
-                    round::<V, 3>(token, turn, odd, even);
+                    round::<V, 3>(token, &constants[8 * turn..], odd, even);
                 }
             }
         }
@@ -91,11 +100,11 @@ impl<V: AesVector> Row<V> {
 #[inline(always)]
 fn round<V: AesVector, const R: usize>(
     token: V::Token,
-    turn: usize,
+    constants: &[[u8; 16]],
     sources: &[V],
     targets: &mut [V],
 ) {
-    let constants = &CONSTANTS[2 * (4 * turn + R)..][..2];
+    let constants = &constants[2 * R..][..2];
     let (first, second) = (
         V::splat(token, &constants[0]),
         V::splat(token, &constants[1]),
@@ -112,7 +121,7 @@ fn round<V: AesVector, const R: usize>(
 }
 
 /// K(1) to K(30).
-const CONSTANTS: [[u8; 16]; 30] = {
+static CONSTANTS: [[u8; 16]; 30] = {
     let mut constants = [[0; 16]; 30];
     let mut i = 0;
     while i < 30 * 4 {
