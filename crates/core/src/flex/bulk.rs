@@ -46,7 +46,8 @@ impl<P: Pass> Job for Bulk<'_, P> {
     }
 }
 
-/// Takes whole rows through Simpira, and returns the blocks left over.
+/// Takes rows of blocks through Simpira. Returns what is left over: at most half a row, which the
+/// narrower kernel does sooner.
 #[inline(always)]
 fn in_registers<'a, P: Pass, T: Token>(
     token: T,
@@ -55,7 +56,8 @@ fn in_registers<'a, P: Pass, T: Token>(
     blocks: &'a mut [[u8; 64]],
 ) -> &'a mut [[u8; 64]] {
     let (lanes, groups) = (T::Wide::LANES, Row::<T::Wide>::GROUPS);
-    if blocks.len() < lanes * groups {
+    let width = lanes * groups;
+    if blocks.len() <= width / 2 {
         return blocks;
     }
     let mut trail = *cursor;
@@ -72,9 +74,24 @@ fn in_registers<'a, P: Pass, T: Token>(
         )*};
     }
 
-    let (mut current, mut rest) = blocks.split_at_mut(lanes * groups);
+    // The next row is read before this one is written. It waits for nothing, so the CPU gets it
+    // ready during the last rounds.
+    macro_rules! exchange {
+        ($old:expr, $new:expr) => {
+            let (old, new) = ($old, $new);
+            each_group!(g => {
+                let done = row.get(g);
+                enter::<P, _>(token, key, cursor, new, g * lanes, work);
+                row.set(g, T::Wide::gather(work));
+                T::Wide::scatter(done, work);
+                leave::<P, _>(token, key, cursor, &mut trail, old, g * lanes, work);
+            });
+        };
+    }
+
+    let (mut current, mut rest) = blocks.split_at_mut(width.min(blocks.len()));
     each_group!(g => {
-        enter::<P, _>(token, key, cursor, &current[g * lanes..], work);
+        enter::<P, _>(token, key, cursor, current, g * lanes, work);
         row.set(g, T::Wide::gather(work));
     });
     loop {
@@ -83,25 +100,22 @@ fn in_registers<'a, P: Pass, T: Token>(
         } else {
             row.permute::<false>(token, groups)
         }
-        if rest.len() < lanes * groups {
+        if rest.len() <= width / 2 {
             break;
         }
         let next;
-        (next, rest) = rest.split_at_mut(lanes * groups);
-        // The next row is read before this one is written. It waits for nothing, so the CPU gets it
-        // ready during the last rounds.
-        each_group!(g => {
-            let done = row.get(g);
-            enter::<P, _>(token, key, cursor, &next[g * lanes..], work);
-            row.set(g, T::Wide::gather(work));
-            T::Wide::scatter(done, work);
-            leave::<P, _>(token, key, cursor, &mut trail, &mut current[g * lanes..], work);
-        });
+        (next, rest) = rest.split_at_mut(width.min(rest.len()));
+        // Only the last row can be short. Known to be full, the others need no branches.
+        if next.len() == width {
+            exchange!(&mut current[..width], &next[..width]);
+        } else {
+            exchange!(&mut current[..width], &*next);
+        }
         current = next;
     }
     each_group!(g => {
         T::Wide::scatter(row.get(g), work);
-        leave::<P, _>(token, key, cursor, &mut trail, &mut current[g * lanes..], work);
+        leave::<P, _>(token, key, cursor, &mut trail, current, g * lanes, work);
     });
     rest
 }
@@ -117,28 +131,31 @@ fn through_memory<P: Pass, T: Token>(
     let mut trail = *cursor;
     for blocks in blocks.chunks_mut(MAX_WIDTH) {
         let work = &mut work[..blocks.len()];
-        enter::<P, _>(token, key, cursor, blocks, work);
+        enter::<P, _>(token, key, cursor, blocks, 0, work);
         let bytes = Block::as_bytes_mut(work);
         if P::INVERSE {
             key.pi.many::<true>(bytes)
         } else {
             key.pi.many::<false>(bytes)
         }
-        leave::<P, _>(token, key, cursor, &mut trail, blocks, work);
+        leave::<P, _>(token, key, cursor, &mut trail, blocks, 0, work);
     }
 }
 
-/// Fills `work` with the inputs of the permutation.
+/// Fills `work` with the inputs of the permutation for `blocks[start..]`, as far as they go.
 #[inline(always)]
 fn enter<P: Pass, B: Block>(
     token: B::Token,
     key: &Subkey,
     cursor: &mut Cursor<B>,
     blocks: &[[u8; 64]],
+    start: usize,
     work: &mut [B],
 ) {
     for i in 0..work.len() {
-        work[i] = cursor.enter::<P>(token, key, B::load(token, &blocks[i]));
+        if let Some(block) = blocks.get(start + i) {
+            work[i] = cursor.enter::<P>(token, key, B::load(token, block));
+        }
     }
 }
 
@@ -151,12 +168,15 @@ fn leave<P: Pass, B: Block>(
     cursor: &mut Cursor<B>,
     trail: &mut Cursor<B>,
     blocks: &mut [[u8; 64]],
+    start: usize,
     work: &[B],
 ) {
     for i in 0..work.len() {
-        trail.advance::<P>(token, key);
-        if let Some(block) = P::output(cursor, B::load(token, &blocks[i]), work[i] ^ trail.mask) {
-            block.store(&mut blocks[i]);
+        if let Some(block) = blocks.get_mut(start + i) {
+            trail.advance::<P>(token, key);
+            if let Some(new) = P::output(cursor, B::load(token, block), work[i] ^ trail.mask) {
+                new.store(block);
+            }
         }
     }
 }

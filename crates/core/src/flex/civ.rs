@@ -47,16 +47,18 @@ pub(super) fn prf<E: Engine<N>, const N: usize>(
     outputs: &mut [E::Block],
 ) {
     // The padded block goes first: it waits for nothing, so the CPU runs it beside earlier work.
-    let mut masks = [e.zero(); N];
-    for (i, output) in outputs.iter_mut().enumerate() {
-        let (blocks, rest) = data[i].as_chunks::<64>();
-        (*output, masks[i]) = (e.pad(rest), key.mask(e.token(), blocks.len() as u64, 3));
-    }
-    e.cipher::<false>(outputs, &masks);
-
     let mut cursors = [Cursor::new(e.zero(), e.zero()); N];
-    sweep::<Sum, E, N>(e, key, &mut cursors[..outputs.len()], data);
-    for (output, cursor) in outputs.iter_mut().zip(&cursors) {
+    let cursors = &mut cursors[..outputs.len()];
+    for ((output, cursor), data) in outputs.iter_mut().zip(&mut *cursors).zip(&*data) {
+        let (blocks, rest) = data.as_chunks::<64>();
+        // The sum starts as this block's mask, which leaves only the permutation's output to add.
+        cursor.value = key.mask(e.token(), blocks.len() as u64, 3);
+        *output = e.pad(rest) ^ cursor.value;
+    }
+    e.permute::<false>(outputs);
+
+    sweep::<Sum, E, N>(e, key, cursors, data);
+    for (output, cursor) in outputs.iter_mut().zip(&*cursors) {
         *output = *output ^ cursor.value;
     }
     hash::tag(e, outputs, chains);

@@ -56,6 +56,14 @@ fn absorb_some<E: Engine<N>, const N: usize>(
     limit: usize,
     domain: Option<Domain>,
 ) {
+    // Nonces and most associated data are one block, and then a batch needs no packing.
+    if N > 1 && inputs[..states.len()].iter().all(|input| input.len() <= 32) {
+        for (state, input) in states.iter_mut().zip(inputs) {
+            *state = overwrite(e, *state, input, domain);
+        }
+        return e.permute::<false>(states);
+    }
+
     let (mut ends, mut longest) = ([0; N], 0);
     for (end, input) in ends[..states.len()].iter_mut().zip(inputs) {
         *end = if input.len() <= limit {
@@ -65,24 +73,12 @@ fn absorb_some<E: Engine<N>, const N: usize>(
         };
         longest = longest.max(*end);
     }
-
     let mut step = Step::<_, N>::new(e.zero());
     let mut offset = 0;
     while offset < longest {
         for (i, state) in states.iter().enumerate() {
             if offset < ends[i] {
-                let rest = &inputs[i][offset..];
-                let (data, flag) = match (rest.first_chunk::<32>(), domain) {
-                    (Some(block), Some(domain)) if rest.len() == 32 => {
-                        (e.load_partial(block), 2 * domain as u64)
-                    }
-                    (Some(block), _) => (e.load_partial(block), 0),
-                    (None, _) => (
-                        e.pad(rest),
-                        2 * domain.map_or(0, |domain| domain as u64) + 1,
-                    ),
-                };
-                step.push(data.join(*state ^ Block::high_u64(e.token(), flag)));
+                step.push(overwrite(e, *state, &inputs[i][offset..], domain));
             }
         }
         step.permute::<false>(e);
@@ -93,6 +89,25 @@ fn absorb_some<E: Engine<N>, const N: usize>(
         }
         offset += 32;
     }
+}
+
+/// The input of the permutation for the first block of `rest`.
+#[inline(always)]
+fn overwrite<E: Engine<N>, const N: usize>(
+    e: E,
+    state: E::Block,
+    rest: &[u8],
+    domain: Option<Domain>,
+) -> E::Block {
+    let last = 2 * domain.map_or(0, |domain| domain as u64);
+    let (data, flag) = match rest.first_chunk::<32>() {
+        Some(block) => (
+            e.load_partial(block),
+            if rest.len() == 32 { last } else { 0 },
+        ),
+        None => (e.pad(rest), last + 1),
+    };
+    data.join(state ^ Block::high_u64(e.token(), flag))
 }
 
 /// Replaces each sum with the state after `absorb(chain, sum[0..32], TAG)`.

@@ -55,7 +55,12 @@ impl Subkey {
     /// `(4·gray(i) + j) · L`: the mask of `E[0,i,j]`.
     #[inline(always)]
     pub(super) fn mask<B: Block>(&self, token: B::Token, i: u64, j: u64) -> B {
-        let mut factor = 4 * (i ^ i >> 1) + j;
+        // Two sums, so that the first is folded where `j` is a constant.
+        self.multiple::<B>(token, j) ^ self.multiple(token, 4 * (i ^ i >> 1))
+    }
+
+    #[inline(always)]
+    fn multiple<B: Block>(&self, token: B::Token, mut factor: u64) -> B {
         let mut mask = B::zero(token);
         while factor != 0 {
             mask = mask ^ B::load(token, &self.powers[factor.trailing_zeros() as usize]);

@@ -93,22 +93,23 @@ impl<K: Kernel, const INVERSE: bool> Job for Many<'_, K, INVERSE> {
     }
 }
 
-/// Permutes 1 to `width` blocks. Spare lanes repeat the last one.
+/// Permutes up to `width` blocks.
 #[inline(always)]
 fn up_to<K: Kernel, T: Token, const INVERSE: bool>(
     token: T,
     width: usize,
     blocks: &mut [[u8; 64]],
 ) {
-    let Some(last) = blocks.len().checked_sub(1) else {
-        return;
-    };
     let mut work = [Vector::zero(token); MAX_WIDTH];
     for (i, block) in work[..width].iter_mut().enumerate() {
-        *block = Vector::load(token, &blocks[i.min(last)]);
+        if let Some(bytes) = blocks.get(i) {
+            *block = Vector::load(token, bytes);
+        }
     }
     K::permute::<T, INVERSE>(token, &mut work[..width]);
     for (i, block) in work[..width].iter().enumerate() {
-        block.store(&mut blocks[i.min(last)]);
+        if let Some(bytes) = blocks.get_mut(i) {
+            block.store(bytes);
+        }
     }
 }
