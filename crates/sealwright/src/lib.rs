@@ -38,6 +38,7 @@ pub mod output;
 #[cfg(feature = "passphrase")]
 mod passphrase;
 mod random;
+pub mod record;
 mod text;
 
 #[cfg(feature = "age")]

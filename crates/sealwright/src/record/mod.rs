@@ -1,0 +1,242 @@
+//! Short values that are stored one by one: database fields, cookies, tokens.
+//!
+//! ```
+//! use sealwright::Keyring;
+//! use sealwright::record::Records;
+//!
+//! let keyring = Keyring::generate()?;
+//! let notes = Records::randomized(&keyring, "users.note");
+//!
+//! // The associated data ties the record to its row, so it cannot be moved to another.
+//! let record = notes.seal(b"row 7", b"allergic to nuts")?;
+//! assert_eq!(notes.open(b"row 7", &record)?, b"allergic to nuts");
+//! assert!(notes.open(b"row 8", &record).is_err());
+//! # Ok::<(), sealwright::Error>(())
+//! ```
+
+mod batch;
+
+use std::fmt;
+
+use sealwright_core::Backend;
+use sealwright_core::flex::{Config, Flex};
+use zeroize::Zeroizing;
+
+pub use self::batch::Batch;
+use crate::{Error, Key, KeyId, Keyring, Result, random};
+
+const NONCE_LEN: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Randomized,
+    Deterministic,
+    Compact,
+}
+
+/// Seals and opens the records of one purpose, such as `"users.email"`, and one kind.
+///
+/// Neither is stored in a record, and a record opens under no other purpose or kind. No kind hides
+/// the length of a value. Make this once and keep it: it holds a subkey for each key.
+#[derive(Clone)]
+pub struct Records {
+    kind: Kind,
+    /// The primary first. Never empty.
+    subkeys: Vec<(KeyId, Flex)>,
+}
+
+impl Records {
+    /// The default: equal values give unrelated records, 52 bytes longer than the value.
+    ///
+    /// If the random source repeats, as after a restored snapshot, only equality shows.
+    pub fn randomized(keyring: &Keyring, purpose: impl AsRef<[u8]>) -> Self {
+        let config = Config::CIV
+            .with_hidden_nonce(NONCE_LEN)
+            .expect("16 bytes is a valid length");
+        Self::new(
+            Backend::best(),
+            Kind::Randomized,
+            config,
+            keyring.keys(),
+            purpose.as_ref(),
+        )
+    }
+
+    /// Equal values with equal associated data give equal records, 36 bytes longer than the value.
+    ///
+    /// A database can then search, join and index them, and anyone who reads it sees which rows are
+    /// equal and how often each value occurs.
+    pub fn deterministic(keyring: &Keyring, purpose: impl AsRef<[u8]>) -> Self {
+        Self::new(
+            Backend::best(),
+            Kind::Deterministic,
+            Config::CIV,
+            keyring.keys(),
+            purpose.as_ref(),
+        )
+    }
+
+    /// Deterministic records that are only `stretch` bytes longer than the value: 1 to 32.
+    ///
+    /// One forgery in 2<sup>8·stretch</sup> is accepted, and opens to random bytes; see
+    /// [`Config::robust`]. The record names no key, so it takes one key and never a keyring.
+    pub fn compact(key: &Key, purpose: impl AsRef<[u8]>, stretch: usize) -> Result<Self> {
+        let config = Config::robust(stretch)
+            .map_err(|_| Error::Usage("the stretch of a compact record is 1 to 32 bytes"))?;
+        Ok(Self::new(
+            Backend::best(),
+            Kind::Compact,
+            config,
+            std::slice::from_ref(key),
+            purpose.as_ref(),
+        ))
+    }
+
+    /// Compact records of exactly the value's length, which **are not authenticated**: a changed
+    /// record, or one under another key, opens to random bytes without an error.
+    pub fn compact_unauthenticated(key: &Key, purpose: impl AsRef<[u8]>) -> Self {
+        let config = Config::robust_unauthenticated();
+        Self::new(
+            Backend::best(),
+            Kind::Compact,
+            config,
+            std::slice::from_ref(key),
+            purpose.as_ref(),
+        )
+    }
+
+    fn new(backend: Backend, kind: Kind, config: Config, keys: &[Key], purpose: &[u8]) -> Self {
+        let setup = [b"sealwright record\0", purpose].concat();
+        let subkey = |key: &Key| {
+            Flex::with_backend(backend, config, key.expose_bytes(), &setup)
+                .expect("a key has 32 bytes")
+        };
+        Self {
+            kind,
+            subkeys: keys.iter().map(|key| (key.id(), subkey(key))).collect(),
+        }
+    }
+
+    /// Records of the same kind, made again on the given back end.
+    #[cfg(feature = "pick-backend")]
+    #[doc(hidden)]
+    pub fn on_backend(&self, backend: Backend, keys: &[Key], purpose: &[u8]) -> Self {
+        Self::new(backend, self.kind, self.config(), keys, purpose)
+    }
+
+    /// How much longer a record is than its value.
+    pub fn overhead(&self) -> usize {
+        self.id_len() + self.config().overhead()
+    }
+
+    /// Encrypts `value` under the primary key. Opening needs the same `ad`, which is not stored.
+    pub fn seal(&self, ad: &[u8], value: &[u8]) -> Result<Vec<u8>> {
+        let mut nonce = [0; NONCE_LEN];
+        let nonce = &mut nonce[..self.config().hidden_nonce_len()];
+        if !nonce.is_empty() {
+            random::fill(nonce)?;
+        }
+        self.seal_under(&self.subkeys[0], nonce, ad, value)
+    }
+
+    fn seal_under(
+        &self,
+        (id, flex): &(KeyId, Flex),
+        nonce: &[u8],
+        ad: &[u8],
+        value: &[u8],
+    ) -> Result<Vec<u8>> {
+        let mut record = Vec::with_capacity(value.len() + self.overhead());
+        self.lay_out(*id, value, &mut record);
+        flex.seal_in_place(nonce, ad, &mut record[self.id_len()..])?;
+        Ok(record)
+    }
+
+    /// Appends a record that is still to be encrypted in place.
+    fn lay_out(&self, id: KeyId, value: &[u8], out: &mut Vec<u8>) {
+        if self.kind != Kind::Compact {
+            out.extend_from_slice(&id.to_bytes());
+        }
+        out.resize(out.len() + self.config().hidden_nonce_len(), 0);
+        out.extend_from_slice(value);
+        out.resize(out.len() + self.config().stretch(), 0);
+    }
+
+    /// Decrypts a record that any key of the keyring sealed.
+    ///
+    /// Every failure is [`Error::Rejected`]. [`Records::key_id`] tells whether a key is missing.
+    pub fn open(&self, ad: &[u8], record: &[u8]) -> Result<Vec<u8>> {
+        let (key, sealed) = self.split(record).ok_or(Error::Rejected)?;
+        let mut value = vec![0; sealed.len()];
+        let len = self.subkeys[key].1.open(b"", ad, sealed, &mut value)?;
+        value.truncate(len);
+        Ok(value)
+    }
+
+    /// The record of `value` under each key, the primary's first.
+    ///
+    /// Search for all of them, and no row is missed while a rotation is under way. Fails for
+    /// randomized records, which cannot be searched.
+    pub fn lookup_values(&self, ad: &[u8], value: &[u8]) -> Result<Vec<Vec<u8>>> {
+        if self.kind == Kind::Randomized {
+            return Err(Error::Usage(
+                "randomized records cannot be looked up; use deterministic ones",
+            ));
+        }
+        self.subkeys
+            .iter()
+            .map(|subkey| self.seal_under(subkey, b"", ad, value))
+            .collect()
+    }
+
+    /// The key that a record names, unchecked. A compact or very short record names none.
+    pub fn key_id(&self, record: &[u8]) -> Option<KeyId> {
+        let id = record
+            .first_chunk()
+            .filter(|_| self.kind != Kind::Compact)?;
+        Some(KeyId::from_bytes(*id))
+    }
+
+    /// Whether a record names a key other than the primary. This does not authenticate it.
+    pub fn needs_rotation(&self, record: &[u8]) -> bool {
+        self.key_id(record)
+            .is_some_and(|id| id != self.subkeys[0].0)
+    }
+
+    /// Opens a record and encrypts its value again, under the primary key.
+    pub fn reseal(&self, ad: &[u8], record: &[u8]) -> Result<Vec<u8>> {
+        self.seal(ad, &Zeroizing::new(self.open(ad, record)?))
+    }
+
+    /// The position of a record's key, and its ciphertext.
+    fn split<'a>(&self, record: &'a [u8]) -> Option<(usize, &'a [u8])> {
+        if self.kind == Kind::Compact {
+            return Some((0, record));
+        }
+        let id = self.key_id(record)?;
+        let key = self.subkeys.iter().position(|subkey| subkey.0 == id)?;
+        Some((key, &record[KeyId::LEN..]))
+    }
+
+    fn config(&self) -> Config {
+        self.subkeys[0].1.config()
+    }
+
+    fn id_len(&self) -> usize {
+        if self.kind == Kind::Compact {
+            0
+        } else {
+            KeyId::LEN
+        }
+    }
+}
+
+impl fmt::Debug for Records {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ids: Vec<_> = self.subkeys.iter().map(|subkey| subkey.0).collect();
+        f.debug_struct("Records")
+            .field("kind", &self.kind)
+            .field("keys", &ids)
+            .finish_non_exhaustive()
+    }
+}
