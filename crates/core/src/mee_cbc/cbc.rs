@@ -1,0 +1,80 @@
+//! AES-128-CBC in place, on whole blocks of which the first is the IV.
+
+use crate::Backend;
+use crate::backend::{Aes128, AesVector, Job, Token, Vector};
+
+pub(super) fn encrypt(backend: Backend, key: &Aes128, blocks: &mut [u8]) {
+    backend.run_narrow(Encrypt(key, blocks));
+}
+
+pub(super) fn decrypt(backend: Backend, key: &Aes128, blocks: &mut [u8]) {
+    backend.run(Decrypt(key, blocks));
+}
+
+struct Encrypt<'a>(&'a Aes128, &'a mut [u8]);
+
+impl Job for Encrypt<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<T: Token>(self, token: T) {
+        let Self(key, blocks) = self;
+        let mut chain = [T::Word::load(token, blocks)];
+        for block in blocks[16..].as_chunks_mut::<16>().0 {
+            chain[0] = chain[0] ^ T::Word::load(token, block);
+            T::Word::encrypt(token, key, &mut chain);
+            chain[0].store(block);
+        }
+    }
+}
+
+struct Decrypt<'a>(&'a Aes128, &'a mut [u8]);
+
+impl Job for Decrypt<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<T: Token>(self, token: T) {
+        let Self(key, blocks) = self;
+        let rest = decrypt_rows::<T::Wide, 8>(token, key, blocks);
+        let rest = decrypt_rows::<T::Wide, 1>(token, key, rest);
+        if T::Wide::LANES > 1 {
+            decrypt_rows::<T::Word, 1>(token, key, rest);
+        }
+    }
+}
+
+/// Decrypts rows of `N` vectors from the end, so that the block before each is still ciphertext.
+/// Returns the IV and the blocks that did not fill a row.
+#[inline(always)]
+fn decrypt_rows<'a, V: AesVector, const N: usize>(
+    token: V::Token,
+    key: &Aes128,
+    mut blocks: &'a mut [u8],
+) -> &'a mut [u8] {
+    while let Some(start) = blocks.len().checked_sub(16 + N * V::BYTES) {
+        let row = &mut blocks[start..][..16 + N * V::BYTES];
+        let mut words = [V::zero(token); N];
+        for (i, word) in words.iter_mut().enumerate() {
+            *word = V::load(token, &row[16 + i * V::BYTES..]);
+        }
+        V::decrypt(token, key, &mut words);
+        for i in (0..N).rev() {
+            let previous = V::load(token, &row[i * V::BYTES..]);
+            (words[i] ^ previous).store(&mut row[16 + i * V::BYTES..]);
+        }
+        blocks = &mut blocks[..start + 16];
+    }
+    blocks
+}
+
+/// Whether the wide kernel undoes what the one-block instructions encrypt.
+pub(crate) fn known_answer(backend: Backend) -> bool {
+    // With two lanes or four, 39 blocks are whole rows, single vectors and single blocks.
+    let plaintext: [u8; 16 + 39 * 16] = core::array::from_fn(|i| i as u8);
+    let key = Aes128::new(b"a key for a test");
+    let mut blocks = plaintext;
+    encrypt(backend, &key, &mut blocks);
+    decrypt(backend, &key, &mut blocks);
+    blocks == plaintext
+}
