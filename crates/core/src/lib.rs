@@ -14,6 +14,8 @@ mod backend;
 mod error;
 #[forbid(unsafe_code)]
 pub mod flex;
+#[forbid(unsafe_code)]
+pub mod mee_cbc;
 mod secret;
 mod self_test;
 

@@ -3,5 +3,5 @@
 use crate::Backend;
 
 pub(crate) fn passes(backend: Backend) -> bool {
-    crate::flex::known_answer(backend)
+    crate::flex::known_answer(backend) && crate::mee_cbc::known_answer(backend)
 }

@@ -2,6 +2,7 @@
 
 mod flex;
 mod measure;
+mod mee_cbc;
 mod peers;
 mod row;
 
@@ -14,7 +15,7 @@ use crate::row::Row;
 
 const USAGE: &str = "usage: bench [--json] [--backend NAME] [--seconds S] [ID_PREFIX]...";
 
-const GROUPS: &[&[Row]] = &[flex::ROWS];
+const GROUPS: &[&[Row]] = &[flex::ROWS, mee_cbc::ROWS];
 
 struct Options {
     json: bool,

@@ -1,6 +1,7 @@
 //! Runs every test of each vector file on every back end that this CPU has.
 
 mod flex;
+mod mee_cbc;
 mod test;
 
 use std::process::ExitCode;
@@ -33,6 +34,11 @@ const SUITES: &[Suite] = &[
         scheme: "Flex",
         library: flex::flex,
         reference: Some(flex::reference_flex),
+    },
+    Suite {
+        scheme: "MEE-CBC",
+        library: mee_cbc::library,
+        reference: Some(mee_cbc::reference),
     },
 ];
 
