@@ -1,0 +1,161 @@
+//! A channel over a blocking stream.
+
+use std::io::{self, Read, Write};
+use std::task::Poll;
+
+use super::pump::{Inbox, Outbox, hello_error};
+use super::{HELLO_LEN, Handshake, Options, Role};
+use crate::Key;
+
+/// Whole messages in both directions over a blocking stream, such as a `TcpStream`.
+///
+/// Errors of the channel itself come as an [`io::Error`] that holds an [`Error`](super::Error).
+/// An error of the stream, such as a timeout, loses nothing: call [`Channel::recv`] again, or
+/// [`Channel::flush`] to finish a send.
+#[derive(Debug)]
+pub struct Channel<S> {
+    stream: S,
+    outbox: Outbox,
+    inbox: Inbox,
+}
+
+impl<S: Read + Write> Channel<S> {
+    /// Exchanges hellos over `stream`. Both sides write first, so it must buffer 32 bytes.
+    ///
+    /// A peer with another key or other options is noticed by the first [`Channel::recv`].
+    pub fn new(mut stream: S, key: &Key, role: Role, options: Options) -> io::Result<Self> {
+        let handshake = Handshake::new(key, role, options)?;
+        stream.write_all(handshake.hello())?;
+        stream.flush()?;
+        let mut peer_hello = [0; HELLO_LEN];
+        stream.read_exact(&mut peer_hello).map_err(hello_error)?;
+        let (sealer, opener) = handshake.finish(&peer_hello)?;
+        Ok(Self {
+            stream,
+            outbox: Outbox::new(sealer),
+            inbox: Inbox::new(opener),
+        })
+    }
+
+    /// Sends `message`, which may be empty, and flushes the stream.
+    ///
+    /// If the stream fails, the message stays queued for [`Channel::flush`]: do not send it again.
+    /// Until that flush succeeds, a further `send` may fail before it queues its own message.
+    pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
+        send(&mut self.outbox, &mut self.stream, message)
+    }
+
+    /// Waits for the next message. `None` means that the peer closed and nothing is missing.
+    ///
+    /// A stream that ends without the close is an error of kind `UnexpectedEof`.
+    pub fn recv(&mut self) -> io::Result<Option<Vec<u8>>> {
+        recv(&mut self.inbox, &mut self.stream)
+    }
+
+    /// Writes what a failed [`Channel::send`] or [`Channel::close`] left in the queue.
+    pub fn flush(&mut self) -> io::Result<()> {
+        flush(&mut self.outbox, &mut self.stream)
+    }
+
+    /// Tells the peer that no more messages follow. Receiving goes on, and the stream stays open.
+    ///
+    /// Dropping a channel never does this, so the peer of a program that fails sees a cut stream.
+    pub fn close(&mut self) -> io::Result<()> {
+        close(&mut self.outbox, &mut self.stream)
+    }
+
+    /// The stream, for setting timeouts and the like. Reading or writing it breaks the channel.
+    pub fn get_ref(&self) -> &S {
+        &self.stream
+    }
+
+    /// Parts the directions, so that one thread can send while another receives.
+    ///
+    /// `halves` makes a reader and a writer of the stream. For a `TcpStream`, take
+    /// `writer = channel.get_ref().try_clone()?` and pass `|reader| (reader, writer)`.
+    pub fn split<R: Read, W: Write>(
+        self,
+        halves: impl FnOnce(S) -> (R, W),
+    ) -> (RecvHalf<R>, SendHalf<W>) {
+        let (reader, writer) = halves(self.stream);
+        (
+            RecvHalf {
+                reader,
+                inbox: self.inbox,
+            },
+            SendHalf {
+                writer,
+                outbox: self.outbox,
+            },
+        )
+    }
+}
+
+/// The sending direction of a [`Channel`].
+#[derive(Debug)]
+pub struct SendHalf<W> {
+    writer: W,
+    outbox: Outbox,
+}
+
+impl<W: Write> SendHalf<W> {
+    /// See [`Channel::send`].
+    pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
+        send(&mut self.outbox, &mut self.writer, message)
+    }
+
+    /// See [`Channel::flush`].
+    pub fn flush(&mut self) -> io::Result<()> {
+        flush(&mut self.outbox, &mut self.writer)
+    }
+
+    /// See [`Channel::close`].
+    pub fn close(&mut self) -> io::Result<()> {
+        close(&mut self.outbox, &mut self.writer)
+    }
+}
+
+/// The receiving direction of a [`Channel`].
+#[derive(Debug)]
+pub struct RecvHalf<R> {
+    reader: R,
+    inbox: Inbox,
+}
+
+impl<R: Read> RecvHalf<R> {
+    /// See [`Channel::recv`].
+    pub fn recv(&mut self) -> io::Result<Option<Vec<u8>>> {
+        recv(&mut self.inbox, &mut self.reader)
+    }
+}
+
+fn send(outbox: &mut Outbox, writer: &mut impl Write, message: &[u8]) -> io::Result<()> {
+    drain(outbox, writer)?;
+    outbox.push(message)?;
+    flush(outbox, writer)
+}
+
+fn close(outbox: &mut Outbox, writer: &mut impl Write) -> io::Result<()> {
+    outbox.push_close()?;
+    flush(outbox, writer)
+}
+
+fn flush(outbox: &mut Outbox, writer: &mut impl Write) -> io::Result<()> {
+    drain(outbox, writer)?;
+    writer.flush()
+}
+
+fn drain(outbox: &mut Outbox, writer: &mut impl Write) -> io::Result<()> {
+    done(outbox.poll_drain(|bytes| Poll::Ready(writer.write(bytes))))
+}
+
+fn recv(inbox: &mut Inbox, reader: &mut impl Read) -> io::Result<Option<Vec<u8>>> {
+    done(inbox.poll_recv(|buffer| Poll::Ready(reader.read(buffer))))
+}
+
+fn done<T>(poll: Poll<io::Result<T>>) -> io::Result<T> {
+    match poll {
+        Poll::Ready(result) => result,
+        Poll::Pending => Err(io::ErrorKind::WouldBlock.into()),
+    }
+}

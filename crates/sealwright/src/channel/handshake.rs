@@ -1,0 +1,106 @@
+//! The exchange of random bytes that gives each connection its own keys.
+
+use std::fmt;
+
+use super::secret::Secret;
+use super::{Error, Opener, Options, Sealer};
+use crate::Key;
+
+/// How many random bytes each side sends first.
+pub const HELLO_LEN: usize = 32;
+
+/// Which side of a connection this is. The two sides must differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Usually the side that connects.
+    Initiator,
+    /// Usually the side that accepts.
+    Responder,
+}
+
+/// The start of a channel that does no I/O.
+///
+/// ```
+/// use sealwright::Key;
+/// use sealwright::channel::{Event, Handshake, Options, Role};
+///
+/// let key = Key::generate()?;
+/// let client = Handshake::new(&key, Role::Initiator, Options::default())?;
+/// let server = Handshake::new(&key, Role::Responder, Options::default())?;
+/// let (client_hello, server_hello) = (*client.hello(), *server.hello());
+/// let (mut sealer, _) = client.finish(&server_hello)?;
+/// let (_, mut opener) = server.finish(&client_hello)?;
+///
+/// let mut wire = Vec::new();
+/// sealer.seal(b"ping", &mut wire)?;
+/// sealer.close(&mut wire)?;
+///
+/// let mut input = &wire[..];
+/// assert_eq!(opener.feed(&mut input)?, Some(Event::Message(b"ping")));
+/// assert_eq!(opener.feed(&mut input)?, Some(Event::Closed));
+/// opener.finish()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Handshake {
+    key: Secret,
+    role: Role,
+    options: Options,
+    hello: [u8; HELLO_LEN],
+    /// Whoever drew `hello` is the only process that may send under the keys that come of it.
+    process: u32,
+}
+
+impl Handshake {
+    /// Draws this side's random bytes.
+    ///
+    /// # Errors
+    /// [`Error::Random`] if the system gives none.
+    pub fn new(key: &Key, role: Role, options: Options) -> Result<Self, Error> {
+        let mut hello = [0; HELLO_LEN];
+        crate::random::fill(&mut hello).map_err(|_| Error::Random)?;
+        Ok(Self {
+            key: Secret::shared(key),
+            role,
+            options,
+            hello,
+            process: std::process::id(),
+        })
+    }
+
+    /// The bytes to send before anything else.
+    pub fn hello(&self) -> &[u8; HELLO_LEN] {
+        &self.hello
+    }
+
+    /// Derives both directions' keys from the first bytes that the peer sent.
+    ///
+    /// This does not show that the peer has the key: its first message does.
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`] if the receiver's buffer cannot be allocated.
+    pub fn finish(self, peer_hello: &[u8; HELLO_LEN]) -> Result<(Sealer, Opener), Error> {
+        let (ours, theirs, hellos) = match self.role {
+            Role::Initiator => (0, 1, [self.hello, *peer_hello]),
+            Role::Responder => (1, 0, [*peer_hello, self.hello]),
+        };
+        let chunk_len = u32::try_from(self.options.chunk_len).map_err(|_| Error::ChunkLength)?;
+        let secret = |sender: u8| {
+            let ids = [sender, self.options.cipher.id()];
+            self.key
+                .first(&[&ids[..], &chunk_len.to_le_bytes(), hellos.as_flattened()].concat())
+        };
+        let sealer = Sealer::new(secret(ours), self.options, self.process)?;
+        Ok((sealer, Opener::new(secret(theirs), self.options)?))
+    }
+}
+
+impl fmt::Debug for Handshake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Handshake")
+            .field("role", &self.role)
+            .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests;

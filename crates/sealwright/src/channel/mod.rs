@@ -1,0 +1,69 @@
+//! Whole messages over any byte stream, between two sides that share a [`Key`](crate::Key).
+//!
+//! The channel is InterMAC: after a random hello, the wire carries chunks of one length and no
+//! length fields, so its bytes do not show where a message ends, and damage is reported within
+//! one chunk. Each direction of each connection has its own keys, which change by themselves.
+//! A replayed, reflected or cut stream is refused.
+//!
+//! It does not hide when or how much is sent, and has no forward secrecy against loss of the
+//! shared key.
+//!
+//! | to use | start from |
+//! |---|---|
+//! | a blocking stream | [`Channel`] |
+//! | a tokio stream | `tokio::Channel`, with the `tokio` feature |
+//! | I/O of your own | [`Handshake`] |
+//! | InterMAC inside another protocol | [`hazmat`] |
+//!
+//! ```
+//! use std::net::{TcpListener, TcpStream};
+//!
+//! use sealwright::Key;
+//! use sealwright::channel::{Channel, Options, Role};
+//!
+//! let key = Key::generate()?;
+//! let listener = TcpListener::bind("127.0.0.1:0")?;
+//! let near = TcpStream::connect(listener.local_addr()?)?;
+//! let (far, _) = listener.accept()?;
+//!
+//! std::thread::scope(|scope| {
+//!     scope.spawn(|| {
+//!         let mut server = Channel::new(far, &key, Role::Responder, Options::default())?;
+//!         while let Some(message) = server.recv()? {
+//!             server.send(&message)?;
+//!         }
+//!         server.close()
+//!     });
+//!     let mut client = Channel::new(near, &key, Role::Initiator, Options::default())?;
+//!     client.send(b"ping")?;
+//!     client.close()?;
+//!     assert_eq!(client.recv()?, Some(b"ping".to_vec()));
+//!     assert_eq!(client.recv()?, None);
+//!     std::io::Result::Ok(())
+//! })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod blocking;
+mod error;
+mod handshake;
+pub mod hazmat;
+mod opener;
+mod options;
+mod pump;
+mod sealer;
+mod secret;
+#[cfg(feature = "tokio")]
+pub mod tokio;
+
+pub use blocking::{Channel, RecvHalf, SendHalf};
+pub use error::Error;
+pub use handshake::{HELLO_LEN, Handshake, Role};
+pub use opener::{Event, Opener};
+pub use options::{Cipher, Options};
+pub use sealer::Sealer;
+
+// The first byte of each InterMAC message on a channel.
+const DATA: u8 = 0;
+const CLOSE: u8 = 1;
+const REKEY: u8 = 2;

@@ -1,0 +1,103 @@
+//! The receiving direction of a channel, without I/O.
+
+use std::fmt;
+
+use super::hazmat::Receiver;
+use super::secret::Secret;
+use super::{CLOSE, Cipher, DATA, Error, Options, REKEY};
+
+/// What arrived on a channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event<'a> {
+    /// A whole, authentic message.
+    Message(&'a [u8]),
+    /// The peer closed its direction, and every message that it sent has been delivered.
+    Closed,
+}
+
+/// Turns bytes from the wire, cut anywhere, into messages. It follows the peer's changes of key.
+///
+/// After an error every call gives the same error.
+pub struct Opener {
+    receiver: Receiver,
+    secret: Secret,
+    cipher: Cipher,
+    closed: bool,
+}
+
+impl Opener {
+    pub(super) fn new(secret: Secret, options: Options) -> Result<Self, Error> {
+        let Options {
+            cipher,
+            chunk_len,
+            max_message_len,
+            ..
+        } = options;
+        let receiver =
+            Receiver::with_cipher(secret.cipher(cipher)?, chunk_len, 1 + max_message_len)?;
+        Ok(Self {
+            receiver,
+            secret,
+            cipher,
+            closed: false,
+        })
+    }
+
+    /// Takes bytes from the front of `input` until there is an event, and leaves the rest there.
+    /// `None` means that it took them all and needs more. [`Event::Closed`] is given once.
+    ///
+    /// # Errors
+    /// [`Error::Rejected`] within N + 17 bytes of any damage and for any byte after the close,
+    /// and [`Error::MessageTooLong`] as soon as a message passes the cap.
+    pub fn feed(&mut self, input: &mut &[u8]) -> Result<Option<Event<'_>>, Error> {
+        if self.closed && !input.is_empty() {
+            return Err(self.receiver.fail(Error::Rejected));
+        }
+        loop {
+            match self.receiver.feed(input)? {
+                None => return Ok(None),
+                Some([DATA, ..]) => break,
+                Some([CLOSE]) => {
+                    self.closed = true;
+                    return Ok(Some(Event::Closed));
+                }
+                Some([REKEY]) => self.rekey().map_err(|error| self.receiver.fail(error))?,
+                Some(_) => return Err(self.receiver.fail(Error::Rejected)),
+            }
+        }
+        Ok(self
+            .receiver
+            .message()
+            .map(|message| Event::Message(&message[1..])))
+    }
+
+    /// Whether the peer's close has arrived.
+    pub fn is_closed(&self) -> bool {
+        self.closed
+    }
+
+    /// Call this at the end of the stream.
+    ///
+    /// # Errors
+    /// [`Error::Truncated`] unless the peer's close has arrived.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        if self.closed {
+            self.receiver.finish()
+        } else {
+            Err(self.receiver.fail(Error::Truncated))
+        }
+    }
+
+    fn rekey(&mut self) -> Result<(), Error> {
+        self.secret = self.secret.next();
+        self.receiver.rekey(self.secret.cipher(self.cipher)?)
+    }
+}
+
+impl fmt::Debug for Opener {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Opener")
+            .field("closed", &self.closed)
+            .finish_non_exhaustive()
+    }
+}
