@@ -1,0 +1,57 @@
+//! Sends lines over a channel to a server that prints them.
+//!
+//! ```text
+//! cargo run --example channel -- listen  KEYRING 127.0.0.1:7000
+//! cargo run --example channel -- connect KEYRING 127.0.0.1:7000 < lines.txt
+//! ```
+
+use std::error::Error;
+use std::io::{self, BufRead, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::ExitCode;
+
+use sealwright::channel::{Channel, Options, Role};
+use sealwright::{Key, Keyring};
+
+fn listen(key: &Key, address: &str) -> io::Result<()> {
+    let (stream, _) = TcpListener::bind(address)?.accept()?;
+    let mut channel = Channel::new(stream, key, Role::Responder, Options::default())?;
+    let mut stdout = io::stdout().lock();
+    while let Some(line) = channel.recv()? {
+        stdout.write_all(&line)?;
+        stdout.write_all(b"\n")?;
+    }
+    channel.close()
+}
+
+fn connect(key: &Key, address: &str) -> io::Result<()> {
+    let stream = TcpStream::connect(address)?;
+    stream.set_nodelay(true)?;
+    let mut channel = Channel::new(stream, key, Role::Initiator, Options::default())?;
+    for line in io::stdin().lock().split(b'\n') {
+        channel.send(&line?)?;
+    }
+    channel.close()?;
+    // The server closes only after it has seen our close, so this confirms delivery.
+    while channel.recv()?.is_some() {}
+    Ok(())
+}
+
+fn run() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["listen", keyring, address] => Ok(listen(Keyring::load(keyring)?.primary(), address)?),
+        ["connect", keyring, address] => Ok(connect(Keyring::load(keyring)?.primary(), address)?),
+        _ => Err("usage: channel listen|connect KEYRING ADDRESS".into()),
+    }
+}
+
+fn main() -> ExitCode {
+    run().map_or_else(
+        |error| {
+            eprintln!("channel: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
