@@ -24,12 +24,15 @@
 //! |---|---|---|
 //! | `passphrase` | on | `Passphrase`: files under a passphrase, through Argon2id |
 //! | `age` | on | `Recipient` and `Identity`: files for age and SSH public keys |
+//! | `ring` | off | faster AES-GCM for a [`channel`]; needs a C compiler |
+//! | `tokio` | off | `channel::tokio`: channels over tokio streams |
 
 #![forbid(unsafe_code)]
 
 #[cfg(feature = "age")]
 mod age_key;
 mod buffer;
+pub mod channel;
 mod error;
 pub mod file;
 mod key;
@@ -48,4 +51,4 @@ pub use key::{Key, KeyId};
 pub use keyring::Keyring;
 #[cfg(feature = "passphrase")]
 pub use passphrase::Passphrase;
-pub use sealwright_core::{Backend, Error as SchemeError, flex};
+pub use sealwright_core::{Backend, Error as SchemeError, aead, flex, mee_cbc};

@@ -1,6 +1,7 @@
 //! Measures each row of `docs/performance.md`, and prints a table or JSON.
 
 mod flex;
+mod intermac;
 mod measure;
 mod mee_cbc;
 mod peers;
@@ -13,9 +14,10 @@ use sealwright_core::Backend;
 
 use crate::row::Row;
 
-const USAGE: &str = "usage: bench [--json] [--backend NAME] [--seconds S] [ID_PREFIX]...";
+const USAGE: &str = "usage: bench [--json] [--backend NAME] [--seconds S] [ID_PREFIX]...
+       bench --intermac-by-n";
 
-const GROUPS: &[&[Row]] = &[flex::ROWS, mee_cbc::ROWS];
+const GROUPS: &[&[Row]] = &[flex::ROWS, mee_cbc::ROWS, intermac::ROWS];
 
 struct Options {
     json: bool,
@@ -54,6 +56,10 @@ fn options() -> Option<Options> {
 }
 
 fn main() -> ExitCode {
+    if std::env::args().skip(1).eq(["--intermac-by-n"]) {
+        intermac::print_by_chunk_len(Duration::from_secs(1));
+        return ExitCode::SUCCESS;
+    }
     let Some(Options {
         json,
         backend,

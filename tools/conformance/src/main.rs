@@ -1,6 +1,7 @@
 //! Runs every test of each vector file on every back end that this CPU has.
 
 mod flex;
+mod intermac;
 mod mee_cbc;
 mod test;
 
@@ -39,6 +40,11 @@ const SUITES: &[Suite] = &[
         scheme: "MEE-CBC",
         library: mee_cbc::library,
         reference: Some(mee_cbc::reference),
+    },
+    Suite {
+        scheme: "InterMAC",
+        library: intermac::intermac,
+        reference: Some(intermac::reference_intermac),
     },
 ];
 

@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 pub mod flex;
+pub mod intermac;
 pub mod mee_cbc;
 pub mod permutations;
 
