@@ -13,6 +13,7 @@ use crate::test::{Outcome, Test, same};
 pub fn formats(test: &Test, backend: Backend) -> Outcome {
     match test.text("what")? {
         "key" => key_text(test, backend),
+        "record" => crate::records::record(test, backend),
         "file" => file(test, backend),
         other => Err(format!("unknown kind of test `{other}`").into()),
     }

@@ -1,8 +1,10 @@
 //! Runs every test of each vector file on every back end that this CPU has.
 
 mod flex;
+mod formats;
 mod intermac;
 mod mee_cbc;
+mod records;
 mod test;
 
 use std::process::ExitCode;
@@ -45,6 +47,11 @@ const SUITES: &[Suite] = &[
         scheme: "InterMAC",
         library: intermac::intermac,
         reference: Some(intermac::reference_intermac),
+    },
+    Suite {
+        scheme: "Formats",
+        library: formats::formats,
+        reference: None,
     },
 ];
 

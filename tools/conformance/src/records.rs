@@ -1,0 +1,41 @@
+//! The records of `formats.json`.
+
+use sealwright::Keyring;
+use sealwright::record::Records;
+use sealwright_core::Backend;
+
+use crate::formats::key;
+use crate::test::{Outcome, Test, same};
+
+pub fn record(test: &Test, backend: Backend) -> Outcome {
+    let (keyring, purpose) = (Keyring::from(key(test)?), test.text("purpose")?);
+    let kind = test.text("kind")?;
+    let records = match (kind, test.number("stretch")?) {
+        ("randomized", 32) => Records::randomized(&keyring, purpose),
+        ("deterministic", 32) => Records::deterministic(&keyring, purpose),
+        ("compact", 0) => Records::compact_unauthenticated(keyring.primary(), purpose),
+        ("compact", stretch) => Records::compact(keyring.primary(), purpose, stretch)?,
+        _ => return Err(format!("unknown kind of record `{kind}`").into()),
+    };
+    let records = records.on_backend(backend, keyring.keys(), purpose.as_bytes());
+
+    let (ad, record) = (test.bytes("ad")?, test.bytes("record")?);
+    let value = test.bytes_if_valid("msg")?;
+    same(
+        "the result of opening",
+        &records.open(&ad, &record).ok(),
+        &value,
+    )?;
+    let batch = records.open_batch([(&ad[..], &record[..])]);
+    same(
+        "the result of opening in a batch",
+        batch.iter().flatten().next(),
+        value.as_deref(),
+    )?;
+    match value {
+        Some(value) if kind != "randomized" => {
+            same("the record", records.seal(&ad, &value)?, record)
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,58 @@
+//! The runner passes every vector file, and fails when it should.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn vectors() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../vectors")
+}
+
+/// Whether the runner succeeded, and what it printed.
+fn run(options: &[&str], files: &[PathBuf]) -> (bool, String) {
+    let output = Command::new(env!("CARGO_BIN_EXE_conformance"))
+        .args(options)
+        .args(files)
+        .output()
+        .unwrap();
+    (
+        output.status.success(),
+        String::from_utf8(output.stdout).unwrap(),
+    )
+}
+
+#[test]
+fn every_vector_file_passes() {
+    let files: Vec<_> = fs::read_dir(vectors())
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    let (success, output) = run(&[], &files);
+    assert!(
+        success && output.ends_with(" passed, 0 failed\n"),
+        "{output}"
+    );
+}
+
+#[test]
+fn a_wrong_vector_and_one_that_cannot_run_both_fail() {
+    let good = fs::read_to_string(vectors().join("permutations.json")).unwrap();
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("changed.json");
+    for (from, to) in [
+        ("085727e5", "085727e6"),
+        ("simpira-512", "simpira-256"),
+        ("Permutations", "Other"),
+    ] {
+        fs::write(&path, good.replacen(from, to, 1)).unwrap();
+        let (success, output) = run(&[], std::slice::from_ref(&path));
+        assert!(!success && output.contains("FAILED"), "{output}");
+    }
+}
+
+#[test]
+fn a_filter_that_matches_nothing_and_a_missing_back_end_both_fail() {
+    let file = [vectors().join("permutations.json")];
+    assert!(run(&["--filter", "sparkle", "--require", "portable"], &file).0);
+    assert!(!run(&["--filter", "no such test"], &file).0);
+    assert!(!run(&["--require", "abacus"], &file).0);
+}
