@@ -14,6 +14,9 @@ mod backend;
 mod error;
 #[forbid(unsafe_code)]
 pub mod flex;
+#[doc(hidden)]
+#[forbid(unsafe_code)]
+pub mod intermac_padding;
 #[forbid(unsafe_code)]
 pub mod mee_cbc;
 mod secret;

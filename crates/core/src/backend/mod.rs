@@ -125,6 +125,20 @@ impl Backend {
             Kind::Portable(token) => token.enter(job),
         }
     }
+
+    /// Runs a job of plain loops, which the compiler vectorises by itself. It is compiled twice at
+    /// most: for AVX2, and for the baseline CPU.
+    #[inline(always)]
+    pub(crate) fn run_plain<J: Job>(self, job: J) -> J::Output {
+        #[cfg(x86)]
+        match self.0 {
+            Kind::Vaes512(token) => return x86::AesNiAvx2::from(token).enter(job),
+            Kind::Vaes256(token) => return x86::AesNiAvx2::from(token).enter(job),
+            Kind::AesNiAvx2(token) => return token.enter(job),
+            _ => {}
+        }
+        Portable.enter(job)
+    }
 }
 
 impl fmt::Debug for Backend {

@@ -71,6 +71,18 @@ pub(crate) trait HasAvx2: HasAesNi {}
 impl HasAvx2 for AesNiAvx2 {}
 impl HasAvx2 for Vaes256 {}
 
+impl From<Vaes256> for AesNiAvx2 {
+    fn from(_: Vaes256) -> Self {
+        Self(())
+    }
+}
+
+impl From<Vaes512> for AesNiAvx2 {
+    fn from(_: Vaes512) -> Self {
+        Self(())
+    }
+}
+
 /// Methods that are one instruction on two vectors.
 macro_rules! instructions {
     ($($method:ident = $instruction:ident),* $(,)?) => {$(

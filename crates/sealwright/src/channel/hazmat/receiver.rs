@@ -7,6 +7,7 @@ use zeroize::Zeroize;
 use super::counters::Direction;
 use super::padding::{self, Verdict};
 use super::{CHUNK_OVERHEAD, ChunkCipher, Counters, grow, keyed, take_into};
+use crate::Backend;
 use crate::channel::{Cipher, Error};
 
 /// The receiving end of one direction. It does no I/O and allocates nothing once made.
@@ -171,6 +172,7 @@ impl fmt::Debug for Receiver {
 
 /// Decrypts whole chunks, each over the delimiter of the one before.
 struct Assembler {
+    backend: Backend,
     direction: Direction,
     /// The cap rounded up to whole chunks, and one byte for a delimiter.
     buffer: Vec<u8>,
@@ -195,6 +197,7 @@ impl Assembler {
             data_len.ok_or(Error::OutOfMemory)?.saturating_add(1),
         )?;
         Ok(Self {
+            backend: Backend::best(),
             direction,
             buffer,
             max_len,
@@ -217,6 +220,7 @@ impl Assembler {
 
         let chunk_len = self.direction.chunk_len;
         match padding::publish(padding::unpad(
+            self.backend,
             &plaintext[..chunk_len],
             plaintext[chunk_len],
         )) {
