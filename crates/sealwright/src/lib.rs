@@ -24,6 +24,7 @@
 //! |---|---|---|
 //! | `passphrase` | on | `Passphrase`: files under a passphrase, through Argon2id |
 //! | `age` | on | `Recipient` and `Identity`: files for age and SSH public keys |
+//! | `dryoc` | off | faster Poly1305 for a [`channel`] |
 //! | `ring` | off | faster AES-GCM for a [`channel`]; needs a C compiler |
 //! | `tokio` | off | `channel::tokio`: channels over tokio streams |
 

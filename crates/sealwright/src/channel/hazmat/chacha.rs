@@ -1,12 +1,10 @@
 //! `im-chacha-poly`: ChaCha20, then Poly1305 over the ciphertext alone.
 //!
-//! The RFC 8439 AEAD also hashes padding and lengths, so the two parts are joined here. Poly1305
-//! is `dryoc`'s: RustCrypto's has a fixed cost for each message that outweighs a whole chunk.
+//! The RFC 8439 AEAD also hashes padding and lengths, so the two parts are joined here.
 
 use chacha20::cipher::inout::InOutBuf;
 use chacha20::cipher::{Array, KeyIvInit, StreamCipherCore};
 use chacha20::{ChaChaCore, R20, variants::Ietf};
-use dryoc::classic::crypto_onetimeauth::crypto_onetimeauth;
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
@@ -79,9 +77,7 @@ impl Keystream {
     }
 
     fn tag(&self, ciphertext: &[u8]) -> [u8; TAG_LEN] {
-        let mut tag = [0; TAG_LEN];
-        crypto_onetimeauth(&mut tag, ciphertext, &self.first.as_chunks().0[0]);
-        tag
+        poly1305(&self.first.as_chunks().0[0], ciphertext)
     }
 
     /// Encrypts or decrypts the whole chunk. It is called once.
@@ -108,6 +104,22 @@ impl Drop for Keystream {
         self.last = [0; BATCH];
         zeroize::optimization_barrier(self);
     }
+}
+
+/// RustCrypto's Poly1305 has a fixed cost for each message that outweighs a whole chunk.
+#[cfg(feature = "dryoc")]
+fn poly1305(key: &[u8; 32], data: &[u8]) -> [u8; TAG_LEN] {
+    let mut tag = [0; TAG_LEN];
+    dryoc::classic::crypto_onetimeauth::crypto_onetimeauth(&mut tag, data, key);
+    tag
+}
+
+#[cfg(not(feature = "dryoc"))]
+fn poly1305(key: &[u8; 32], data: &[u8]) -> [u8; TAG_LEN] {
+    use chacha20::cipher::KeyInit;
+    poly1305::Poly1305::new(key.into())
+        .compute_unpadded(data)
+        .into()
 }
 
 fn xor(data: InOutBuf<'_, '_, u8>, keystream: &[u8]) {
