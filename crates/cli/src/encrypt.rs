@@ -1,9 +1,11 @@
 //! `encrypt`.
 
+use std::io;
 use std::path::Path;
 
 use sealwright::Keyring;
 use sealwright::file::Encryptor;
+use zeroize::Zeroizing;
 
 use crate::failure::{Failure, Result};
 use crate::keyring::NewKeyring;
@@ -56,8 +58,17 @@ pub fn run(args: &args::Encrypt) -> Result<()> {
     source.announce();
     let name = source.name.clone();
     let about = |error| Failure::about(&name, error);
+    // What is typed is read first, so that it does not end up in the middle of the armor.
+    let typed = (source.is_terminal() && target.is_terminal())
+        .then(|| io::read_to_string(&mut source).map(Zeroizing::new))
+        .transpose()
+        .map_err(|error| about(error.into()))?;
     let mut writer = encryptor.writer(target).map_err(about)?;
-    writer.copy_from(source).map_err(about)?;
+    match typed {
+        Some(text) => writer.copy_from(text.as_bytes()),
+        None => writer.copy_from(source),
+    }
+    .map_err(about)?;
     producer.map_or(Ok(()), Producer::finish)?;
     signals::obey();
     let target = writer.finish().map_err(about)?;

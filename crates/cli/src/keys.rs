@@ -141,6 +141,9 @@ pub fn explain(args: &args::Unlock, name: &str, error: Error) -> Failure {
         Error::NoKeyFits(_) if offers_nothing(args) => Failure::about(name, error)
             .into_usage()
             .advise("give a keyring with -k, an identity with -i, or a passphrase option"),
+        Error::WrongPassphrase if args.passphrase.passphrase_file.is_some() => {
+            Failure::about(name, error).advise("blanks at the ends of the file's first line count")
+        }
         _ => Failure::about(name, error),
     }
 }

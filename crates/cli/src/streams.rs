@@ -101,9 +101,13 @@ impl Source {
         })
     }
 
+    pub fn is_terminal(&self) -> bool {
+        self.file.is_terminal()
+    }
+
     /// Call just before reading, so that a user who forgot IN does not wait for nothing.
     pub fn announce(&self) {
-        if self.file.is_terminal() {
+        if self.is_terminal() {
             note("Reading from the terminal; end with Ctrl-D.");
         }
     }

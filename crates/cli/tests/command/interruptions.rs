@@ -91,7 +91,7 @@ fn exec_seals_only_what_a_successful_command_wrote() {
 #[test]
 fn the_command_of_exec_ends_with_us() {
     let sandbox = Sandbox::new();
-    let script = "echo started >&2; exec sleep 600";
+    let script = "echo started >&2; for _ in $(seq 600); do sleep 0.1; done; echo survived >&2";
     let encrypt = [
         "sealwright",
         "encrypt",
@@ -113,23 +113,24 @@ fn the_command_of_exec_ends_with_us() {
     let mut shared_stderr = BufReader::new(child.stderr.take().unwrap());
     shared_stderr.read_line(&mut String::new()).unwrap();
     kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
-    // This returns only when `sleep` has let go of the pipe too.
+    // This returns only when the command has let go of the pipe too.
     assert_eq!(shared_stderr.read_to_end(&mut Vec::new()).unwrap(), 0);
     assert_eq!(child.wait().unwrap().signal(), Some(Signal::TERM.as_raw()));
 
-    sandbox.fails(
-        3,
-        "No space",
-        "sealwright encrypt -k key -o /dev/full --exec -- sleep 600",
-    );
+    let full = format!("sealwright encrypt -k key -o /dev/full --exec -- sh -c '{script}'");
+    assert!(!sandbox.fails(3, "No space", &full).contains("survived"));
 }
 
 #[test]
 fn damage_is_reported_without_waiting_for_a_stalled_input() {
     let sandbox = Sandbox::new();
-    let mut damaged = sandbox.read("sealed")[..70_000].to_vec();
+    let mut damaged = sandbox.read("sealed");
     damaged[500] ^= 1;
-    let mut child = midway(&sandbox, "sealwright verify -k key", &damaged[..65_689]);
+    let mut child = midway(
+        &sandbox,
+        "timeout 60 sealwright verify -k key",
+        &damaged[..65_689],
+    );
     let _open = child.stdin.take();
     assert_eq!(child.wait().unwrap().code(), Some(1));
 }

@@ -47,7 +47,7 @@ fn a_missing_or_wrong_passphrase_is_explained() {
         (
             1,
             "verify --passphrase-file <(echo café) locked",
-            "wrong passphrase or context",
+            "wrong passphrase or context; blanks",
         ),
         (1, "verify -k key locked", "needs a passphrase"),
         (2, "verify locked", "needs a passphrase"),

@@ -82,6 +82,14 @@ fn binary_output_is_kept_off_the_terminal() {
 }
 
 #[test]
+fn typed_text_stays_out_of_the_armor() {
+    Terminal::start(&Sandbox::new(), "sealwright encrypt -k key --armor")
+        .answer("Ctrl-D.\r\n", "hello\n")
+        .answer("hello\r\n", "\x04")
+        .ends(0, "hello\r\n-----BEGIN");
+}
+
+#[test]
 fn encrypting_asks_twice() {
     let sandbox = Sandbox::new();
     let ask = |second| {
