@@ -47,9 +47,10 @@ mod text;
 
 #[cfg(feature = "age")]
 pub use age_key::{Identity, Recipient};
+pub use aead;
 pub use error::{Error, ErrorKind, Result};
 pub use key::{Key, KeyId};
 pub use keyring::Keyring;
 #[cfg(feature = "passphrase")]
 pub use passphrase::Passphrase;
-pub use sealwright_core::{Backend, Error as SchemeError, aead, flex, mee_cbc};
+pub use sealwright_core::{Backend, Error as SchemeError, flex, mee_cbc};

@@ -240,3 +240,9 @@ impl fmt::Debug for Records {
             .finish_non_exhaustive()
     }
 }
+
+/// Runs the examples of the manual's pages on records and on Flex.
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/records.md")]
+#[doc = include_str!("../../../../docs/flex.md")]
+struct Manual;
