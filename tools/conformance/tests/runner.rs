@@ -22,7 +22,7 @@ fn run(options: &[&str], files: &[PathBuf]) -> (bool, String) {
 }
 
 #[test]
-fn every_vector_file_passes() {
+fn runner_passes_every_vector_file() {
     let files: Vec<_> = fs::read_dir(vectors())
         .unwrap()
         .map(|entry| entry.unwrap().path())
@@ -35,7 +35,7 @@ fn every_vector_file_passes() {
 }
 
 #[test]
-fn a_wrong_vector_and_one_that_cannot_run_both_fail() {
+fn runner_fails_on_a_wrong_vector_and_on_one_that_cannot_run() {
     let good = fs::read_to_string(vectors().join("permutations.json")).unwrap();
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("changed.json");
     for (from, to) in [
@@ -50,7 +50,7 @@ fn a_wrong_vector_and_one_that_cannot_run_both_fail() {
 }
 
 #[test]
-fn a_filter_that_matches_nothing_and_a_missing_back_end_both_fail() {
+fn runner_fails_on_a_filter_that_matches_nothing_and_on_a_missing_back_end() {
     let file = [vectors().join("permutations.json")];
     assert!(run(&["--filter", "sparkle", "--require", "portable"], &file).0);
     assert!(!run(&["--filter", "no such test"], &file).0);
