@@ -45,9 +45,9 @@ mod random;
 pub mod record;
 mod text;
 
+pub use aead;
 #[cfg(feature = "age")]
 pub use age_key::{Identity, Recipient};
-pub use aead;
 pub use error::{Error, ErrorKind, Result};
 pub use key::{Key, KeyId};
 pub use keyring::Keyring;

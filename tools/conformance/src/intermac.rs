@@ -52,7 +52,9 @@ impl Case {
     }
 
     fn receive(&self, mut fragment_len: impl FnMut() -> usize) -> Outcome {
-        let mut receiver = Receiver::new(self.cipher, &self.key, self.chunk_len, 1 << 20)?;
+        // No message is longer than its stream, so the cap is never what refuses.
+        let cap = self.ciphertext.len() + 1;
+        let mut receiver = Receiver::new(self.cipher, &self.key, self.chunk_len, cap)?;
         receiver.restore(Counters::new(self.first_index, 0))?;
         let (mut rest, mut messages) = (&self.ciphertext[..], Vec::new());
         while !rest.is_empty() {

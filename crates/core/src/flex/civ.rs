@@ -55,7 +55,15 @@ pub(super) fn prf<E: Engine<N>, const N: usize>(
         cursor.value = key.mask(e.token(), blocks.len() as u64, 3);
         *output = e.pad(rest) ^ cursor.value;
     }
-    e.permute::<false>(outputs);
+    // After whole blocks it holds no data, so values of one such width share it.
+    let len = data[0].len();
+    if N > 1 && len.is_multiple_of(64) && data[..outputs.len()].iter().all(|data| data.len() == len)
+    {
+        e.permute::<false>(&mut outputs[..1]);
+        outputs.fill(outputs[0]);
+    } else {
+        e.permute::<false>(outputs);
+    }
 
     sweep::<Sum, E, N>(e, key, cursors, data);
     for (output, cursor) in outputs.iter_mut().zip(&*cursors) {

@@ -139,9 +139,11 @@ fn batches_of_mixed_lengths() {
     let ad = prop_oneof![20 => 0..70_usize, 1 => near(512, 3)];
     let mixed = vec((0..70_usize, ad, message), 0..70);
     let short = vec((0..=32_usize, select(&[0, 16]), 0..100_usize), 0..70);
+    let equal = (select(&[0, 63, 64, 128]), 0..70_usize)
+        .prop_map(|(len, count)| vec![(32, 16, len); count]);
     for_all(
-        60,
-        (any_config(), prop_oneof![mixed, short]),
+        90,
+        (any_config(), prop_oneof![mixed, short, equal]),
         |(config, lengths)| {
             let inputs: Vec<_> = lengths
                 .iter()
