@@ -3,7 +3,8 @@
 use core::ops::Range;
 
 use super::kernel::{Kernel, load_all, store_all};
-use super::{Aes128, AesVector, Backend};
+use super::rounds::Rounds;
+use super::{Aes128, Backend};
 
 /// A key and the back end to use it on.
 #[derive(Clone)]
@@ -45,14 +46,10 @@ struct Each<'a, const INVERSE: bool>(&'a Aes128, &'a mut [[u8; 16]]);
 
 impl<const INVERSE: bool> Kernel for Each<'_, INVERSE> {
     #[inline(always)]
-    fn run<V: AesVector, const N: usize>(&mut self, token: V::Token, range: Range<usize>) {
+    fn run<V: Rounds, const N: usize>(&mut self, token: V::Token, range: Range<usize>) {
         for words in self.1[range].chunks_exact_mut(N * V::LANES) {
             let mut vectors = load_all::<V, N>(token, words);
-            if INVERSE {
-                V::decrypt(token, self.0, &mut vectors);
-            } else {
-                V::encrypt(token, self.0, &mut vectors);
-            }
+            V::cipher::<N, INVERSE>(token, self.0, &mut vectors, &mut ());
             store_all(&vectors, words);
         }
     }

@@ -2,7 +2,8 @@
 
 use core::ops::Range;
 
-use super::{AesVector, Backend, FieldVector, Job, Token, Vector};
+use super::rounds::Rounds;
+use super::{Backend, FieldVector, Job, Token, Vector};
 
 /// The words that wide vectors take at a time, on every back end.
 pub(crate) const ROW: usize = 16;
@@ -11,11 +12,18 @@ pub(crate) const ROW: usize = 16;
 pub(crate) trait Kernel {
     /// Takes the words in `range`, in steps of `N` vectors. A step divides both the range and
     /// [`ROW`], and never crosses the end of a row.
-    fn run<V: AesVector + FieldVector, const N: usize>(
+    fn run<V: Rounds + FieldVector, const N: usize>(
         &mut self,
         token: V::Token,
         range: Range<usize>,
     );
+}
+
+/// Which of `len` words fill whole rows, if the first has the index `position` in its stream.
+#[inline(always)]
+pub(crate) fn whole_rows(position: usize, len: usize) -> Range<usize> {
+    let start = position.next_multiple_of(ROW) - position;
+    start..start + len.saturating_sub(start) / ROW * ROW
 }
 
 impl Backend {
@@ -24,14 +32,19 @@ impl Backend {
     /// Whole rows of the stream go through wide vectors, and the ragged ends a word at a time.
     #[inline(always)]
     pub(crate) fn run_kernel(self, kernel: &mut impl Kernel, position: usize, len: usize) {
-        let start = position.next_multiple_of(ROW) - position;
-        let end = start + len.saturating_sub(start) / ROW * ROW;
-        if start == end {
+        let rows = whole_rows(position, len);
+        if rows.is_empty() {
             return self.run_by_words(kernel, 0..len);
         }
-        self.run_by_words(kernel, 0..start);
-        self.run(Rows(kernel, start..end));
-        self.run_by_words(kernel, end..len);
+        self.run_by_words(kernel, 0..rows.start);
+        self.run_by_rows(kernel, rows.clone());
+        self.run_by_words(kernel, rows.end..len);
+    }
+
+    /// Runs `kernel` on wide vectors. `range` holds whole rows.
+    #[inline(always)]
+    pub(crate) fn run_by_rows(self, kernel: &mut impl Kernel, range: Range<usize>) {
+        self.run(Rows(kernel, range));
     }
 
     /// Runs `kernel` a word at a time.

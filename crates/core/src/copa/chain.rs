@@ -6,7 +6,8 @@ use super::key::{Block, Key};
 use super::masks::Masks;
 use crate::backend::field::{last_lane, xor_lanes};
 use crate::backend::kernel::{Kernel, load_all, store_all, xor_all};
-use crate::backend::{AesVector, FieldVector, Vector};
+use crate::backend::rounds::Rounds;
+use crate::backend::{FieldVector, Vector};
 use crate::secret::wipe;
 
 /// Where a message stands after i blocks.
@@ -93,7 +94,7 @@ struct Layers<'a, 'k, const WORK: u8>(&'a mut Chain<'k>, &'a mut [[u8; 16]]);
 
 impl<const WORK: u8> Kernel for Layers<'_, '_, WORK> {
     #[inline(always)]
-    fn run<V: AesVector + FieldVector, const N: usize>(
+    fn run<V: Rounds + FieldVector, const N: usize>(
         &mut self,
         token: V::Token,
         range: Range<usize>,
@@ -112,7 +113,7 @@ impl<const WORK: u8> Kernel for Layers<'_, '_, WORK> {
                     sum = total(sum, &vectors);
                 }
                 xor_all(&mut vectors, &plain_masks);
-                V::encrypt(token, aes, &mut vectors);
+                V::cipher::<N, false>(token, aes, &mut vectors, &mut ());
             }
             if const { WORK == FIRST_LAYER } {
                 state = state ^ total(V::zero(token), &vectors).running_xor();
@@ -122,16 +123,16 @@ impl<const WORK: u8> Kernel for Layers<'_, '_, WORK> {
                     state = state.repeat_last() ^ vector.running_xor();
                     *vector = state;
                 }
-                V::encrypt(token, aes, &mut vectors);
+                V::cipher::<N, false>(token, aes, &mut vectors, &mut ());
                 xor_all(&mut vectors, &cipher_masks);
             }
             if const { WORK == DECRYPT } {
                 xor_all(&mut vectors, &cipher_masks);
-                V::decrypt(token, aes, &mut vectors);
+                V::cipher::<N, true>(token, aes, &mut vectors, &mut ());
                 for vector in &mut vectors {
                     (*vector, state) = (*vector ^ vector.shift_in(state), *vector);
                 }
-                V::decrypt(token, aes, &mut vectors);
+                V::cipher::<N, true>(token, aes, &mut vectors, &mut ());
                 xor_all(&mut vectors, &plain_masks);
                 if keeps_sum {
                     sum = total(sum, &vectors);

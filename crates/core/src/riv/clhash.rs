@@ -5,7 +5,8 @@ use core::ops::Range;
 use super::BlockSize;
 use crate::backend::field::halves::{HIGH_HIGH, HIGH_LOW, LOW_HIGH, LOW_LOW};
 use crate::backend::field::{last_lane, xor_lanes};
-use crate::backend::kernel::{Kernel, load_all};
+use crate::backend::kernel::Kernel;
+use crate::backend::rounds::Beside;
 use crate::backend::{Backend, BlockCipher, FieldVector, Job, Token, Vector};
 use crate::secret::wipe;
 
@@ -133,19 +134,24 @@ impl<'a, V: FieldVector> Loaded<'a, V> {
         }
     }
 
-    /// Takes one step of a [`Kernel`]. Blocks are whole rows, so it lies within one.
+    /// Starts on one step of a [`Kernel`]. Blocks are whole rows, so it lies within one.
     #[inline(always)]
-    pub(super) fn absorb<const N: usize>(&mut self, token: V::Token, vectors: &[V; N]) {
+    pub(super) fn step<'s, const N: usize>(
+        &'s mut self,
+        token: V::Token,
+        words: &'s [[u8; 16]],
+    ) -> Step<'s, V> {
         if self.filled == self.key.block.words() {
             self.close_block(token);
         }
-        let keys = self.key.k1[self.filled..][..=N * V::LANES].as_flattened();
-        for (i, &vector) in vectors.iter().enumerate() {
-            for (shift, sum) in self.sums.iter_mut().enumerate() {
-                *sum = *sum ^ fold(vector ^ V::load(token, &keys[i * V::BYTES + 16 * shift..]));
-            }
-        }
+        let keys = &self.key.k1[self.filled..][..=N * V::LANES];
         self.filled += N * V::LANES;
+        Step {
+            token,
+            sums: &mut self.sums,
+            keys: keys.as_flattened(),
+            data: words[..N * V::LANES].as_flattened(),
+        }
     }
 
     /// O = O · KP, as O's low half times KP plus its high half times KP · x^64.
@@ -170,6 +176,25 @@ impl<'a, V: FieldVector> Loaded<'a, V> {
     }
 }
 
+/// Some vectors of data and their keys, to be hashed one at a time.
+pub(super) struct Step<'a, V: Vector> {
+    token: V::Token,
+    sums: &'a mut [V; 2],
+    keys: &'a [u8],
+    data: &'a [u8],
+}
+
+impl<V: FieldVector> Beside for Step<'_, V> {
+    #[inline(always)]
+    fn part(&mut self, index: usize) {
+        let vector = V::load(self.token, &self.data[index * V::BYTES..]);
+        for (shift, sum) in self.sums.iter_mut().enumerate() {
+            let key = V::load(self.token, &self.keys[index * V::BYTES + 16 * shift..]);
+            *sum = *sum ^ fold(vector ^ key);
+        }
+    }
+}
+
 #[inline(always)]
 fn fold<V: FieldVector>(vector: V) -> V {
     vector.multiply::<HIGH_LOW>(vector)
@@ -182,7 +207,10 @@ impl Kernel for Absorb<'_, '_> {
     fn run<V: FieldVector, const N: usize>(&mut self, token: V::Token, range: Range<usize>) {
         let mut hash = Loaded::<V>::new(token, self.0);
         for words in self.1[range].chunks_exact(N * V::LANES) {
-            hash.absorb::<N>(token, &load_all(token, words));
+            let mut step = hash.step::<N>(token, words);
+            for index in 0..N {
+                step.part(index);
+            }
         }
         hash.save(self.0);
     }

@@ -3,116 +3,134 @@
 use core::ops::Range;
 
 use super::clhash::{Hasher, Loaded};
-use crate::backend::kernel::{Kernel, load_all, store_all, xor_all};
-use crate::backend::{Aes128, AesVector, BlockCipher, FieldVector};
+use crate::backend::kernel::{Kernel, ROW, load_all, store_all, whole_rows, xor_all};
+use crate::backend::rounds::{Beside, Rounds};
+use crate::backend::{BlockCipher, FieldVector};
 use crate::secret::wipe;
 
-/// XORs `data` with the spec's `stream(base)`.
-pub(super) fn apply(cipher: &BlockCipher, base: &[u8; 16], data: &mut [u8]) {
-    run(cipher, base, data, (), 0);
+/// The spec's `stream(base)`.
+#[derive(Clone, Copy)]
+pub(super) struct Stream<'a> {
+    pub(super) cipher: &'a BlockCipher,
+    pub(super) base: &'a [u8; 16],
 }
 
-/// Like [`apply`], and then [`Hasher::absorb_padded`] on the result.
-pub(super) fn apply_and_hash(
-    cipher: &BlockCipher,
-    base: &[u8; 16],
-    data: &mut [u8],
-    hasher: &mut Hasher,
-) {
-    let position = hasher.position();
-    let rest = run(cipher, base, data, &mut *hasher, position);
-    hasher.absorb_padded(rest);
-}
+impl Stream<'_> {
+    /// XORs the stream into `data`.
+    pub(super) fn apply(self, data: &mut [u8]) {
+        self.apply_from(0, data);
+    }
 
-/// Returns the bytes after the last whole word, which are encrypted but not hashed.
-fn run<'a, 'k>(
-    cipher: &BlockCipher,
-    base: &[u8; 16],
-    data: &'a mut [u8],
-    sink: impl Sink<'k>,
-    position: usize,
-) -> &'a [u8] {
-    let (words, rest) = data.as_chunks_mut();
-    let (aes, len) = (&cipher.aes, words.len());
-    let mut kernel = Counter {
-        aes,
-        base,
-        words,
-        sink,
-    };
-    cipher.backend.run_kernel(&mut kernel, position, len);
-    if !rest.is_empty() {
-        let mut pad = cipher.encrypt((u128::from_le_bytes(*base) ^ len as u128).to_le_bytes());
-        for (byte, pad) in rest.iter_mut().zip(&pad) {
-            *byte ^= pad;
+    /// Like [`Stream::apply`], and then [`Hasher::absorb_padded`] on the result.
+    pub(super) fn apply_and_hash(self, data: &mut [u8], hasher: &mut Hasher) {
+        let rows = whole_rows(hasher.position(), data.len() / 16);
+        if rows.len() < 2 * ROW {
+            self.apply(data);
+            return hasher.absorb_padded(data);
         }
-        wipe(&mut pad);
+        // The hash runs one row behind the stream.
+        self.apply(&mut data[..16 * (rows.start + ROW)]);
+        hasher.absorb_padded(&data[..16 * rows.start]);
+        let mut both = Both(self, data.as_chunks_mut().0, hasher);
+        self.cipher
+            .backend
+            .run_by_rows(&mut both, rows.start + ROW..rows.end);
+        self.apply_from(rows.end, &mut data[16 * rows.end..]);
+        hasher.absorb_padded(&data[16 * (rows.end - ROW)..]);
     }
-    rest
-}
 
-/// A hasher or none, known at compile time.
-trait Sink<'k> {
-    fn hasher(&mut self) -> Option<&mut Hasher<'k>>;
-}
-
-impl<'k> Sink<'k> for () {
-    #[inline(always)]
-    fn hasher(&mut self) -> Option<&mut Hasher<'k>> {
-        None
+    /// XORs the stream into `data`, from its word `first` on.
+    fn apply_from(self, first: usize, data: &mut [u8]) {
+        let (words, rest) = data.as_chunks_mut();
+        let len = words.len();
+        self.cipher
+            .backend
+            .run_kernel(&mut Alone(self, words, first), 0, len);
+        if !rest.is_empty() {
+            let input = u128::from_le_bytes(*self.base) ^ (first + len) as u128;
+            let mut pad = self.cipher.encrypt(input.to_le_bytes());
+            for (byte, pad) in rest.iter_mut().zip(&pad) {
+                *byte ^= pad;
+            }
+            wipe(&mut pad);
+        }
     }
 }
 
-impl<'k> Sink<'k> for &mut Hasher<'k> {
-    #[inline(always)]
-    fn hasher(&mut self) -> Option<&mut Hasher<'k>> {
-        Some(self)
-    }
-}
-
-struct Counter<'a, S> {
-    aes: &'a Aes128,
-    base: &'a [u8; 16],
-    words: &'a mut [[u8; 16]],
-    sink: S,
+/// A [`Stream`] in registers.
+struct Counters<'a, V: Rounds> {
+    token: V::Token,
+    cipher: &'a BlockCipher,
+    base: V,
+    next: V,
 }
 
 const fn word(value: usize) -> [u8; 16] {
     (value as u128).to_le_bytes()
 }
 
-impl<'k, S: Sink<'k>> Kernel for Counter<'_, S> {
+impl<'a, V: Rounds + FieldVector> Counters<'a, V> {
     #[inline(always)]
-    fn run<V: AesVector + FieldVector, const N: usize>(
+    fn new(token: V::Token, stream: Stream<'a>, first: usize) -> Self {
+        const LANE_NUMBERS: [[u8; 16]; 4] = [word(0), word(1), word(2), word(3)];
+        let lane_numbers = V::load(token, LANE_NUMBERS.as_flattened());
+        Self {
+            token,
+            cipher: stream.cipher,
+            base: V::splat(token, stream.base),
+            next: lane_numbers.add_halves(V::splat(token, &word(first))),
+        }
+    }
+
+    /// XORs the next `N` vectors of the stream into `words`.
+    #[inline(always)]
+    fn step<const N: usize>(&mut self, words: &mut [[u8; 16]], work: &mut impl Beside) {
+        let mut vectors = [self.base; N];
+        for vector in &mut vectors {
+            *vector = self.base ^ self.next;
+            self.next = self.next.add_halves(V::splat(self.token, &word(V::LANES)));
+        }
+        V::cipher::<N, false>(self.token, &self.cipher.aes, &mut vectors, work);
+        xor_all(&mut vectors, &load_all(self.token, words));
+        store_all(&vectors, words);
+    }
+}
+
+/// The stream, some words, and the index in the stream of the first.
+struct Alone<'a>(Stream<'a>, &'a mut [[u8; 16]], usize);
+
+impl Kernel for Alone<'_> {
+    #[inline(always)]
+    fn run<V: Rounds + FieldVector, const N: usize>(
         &mut self,
         token: V::Token,
         range: Range<usize>,
     ) {
-        const LANE_NUMBERS: [[u8; 16]; 4] = [word(0), word(1), word(2), word(3)];
-        let (base, step) = (V::splat(token, self.base), V::splat(token, &word(V::LANES)));
-        let mut counters = V::load(token, LANE_NUMBERS.as_flattened())
-            .add_halves(V::splat(token, &word(range.start)));
-        let mut hash = None;
-        if let Some(hasher) = self.sink.hasher() {
-            hash = Some(Loaded::new(token, hasher));
+        let mut counters = Counters::<V>::new(token, self.0, self.2 + range.start);
+        for words in self.1[range].chunks_exact_mut(N * V::LANES) {
+            counters.step::<N>(words, &mut ());
         }
+    }
+}
 
-        for words in self.words[range].chunks_exact_mut(N * V::LANES) {
-            let mut vectors = [base; N];
-            for vector in &mut vectors {
-                *vector = base ^ counters;
-                counters = counters.add_halves(step);
-            }
-            V::encrypt(token, self.aes, &mut vectors);
-            xor_all(&mut vectors, &load_all(token, words));
-            store_all(&vectors, words);
-            if let Some(hash) = &mut hash {
-                hash.absorb(token, &vectors);
-            }
-        }
+/// Encrypts each word, and hashes the one that lies a row before it.
+struct Both<'a, 'k>(Stream<'a>, &'a mut [[u8; 16]], &'a mut Hasher<'k>);
 
-        if let (Some(hash), Some(hasher)) = (hash, self.sink.hasher()) {
-            hash.save(hasher);
+impl Kernel for Both<'_, '_> {
+    #[inline(always)]
+    fn run<V: Rounds + FieldVector, const N: usize>(
+        &mut self,
+        token: V::Token,
+        range: Range<usize>,
+    ) {
+        let mut counters = Counters::<V>::new(token, self.0, range.start);
+        let mut hash = Loaded::<V>::new(token, self.2);
+        let mut ahead = &mut self.1[range.start - ROW..range.end];
+        while ahead.len() >= ROW + N * V::LANES {
+            let (behind, words) = ahead.split_at_mut(ROW);
+            counters.step::<N>(words, &mut hash.step::<N>(token, behind));
+            ahead = &mut ahead[N * V::LANES..];
         }
+        hash.save(self.2);
     }
 }

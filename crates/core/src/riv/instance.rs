@@ -2,7 +2,8 @@
 
 use super::clhash::{HashKey, Hasher};
 use super::construction::{self, Domain, Parts, Tag};
-use super::{BlockSize, MAX_LEN, counter};
+use super::counter::Stream;
+use super::{BlockSize, MAX_LEN};
 use crate::backend::BlockCipher;
 use crate::secret::{accepted, equal, wipe};
 use crate::{Backend, Error};
@@ -65,7 +66,7 @@ impl Call<'_> {
             Passes::Three => construction::seal(self, data),
             Passes::Two => {
                 let iv = self.prf(Domain::Message, data);
-                counter::apply(&self.key.k2, &iv, data);
+                self.stream(&iv).apply(data);
                 iv
             }
         }
@@ -80,6 +81,11 @@ impl Call<'_> {
                 construction::keep_if(accepted(equal(tag, &iv)), data)
             }
         }
+    }
+
+    fn stream<'a>(&'a self, base: &'a [u8; 16]) -> Stream<'a> {
+        let cipher = &self.key.k2;
+        Stream { cipher, base }
     }
 
     fn start_prf(&self) -> Hasher<'_> {
@@ -97,7 +103,7 @@ impl Call<'_> {
 
     fn stream_then_prf(&self, base: &[u8; 16], domain: Domain, data: &mut [u8]) -> Tag {
         let mut hasher = self.start_prf();
-        counter::apply_and_hash(&self.key.k2, base, data, &mut hasher);
+        self.stream(base).apply_and_hash(data, &mut hasher);
         self.finish_prf(&mut hasher, domain, data.len())
     }
 }

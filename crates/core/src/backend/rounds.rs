@@ -1,0 +1,88 @@
+//! AES on several vectors, with the order of its instructions pinned.
+//!
+//! Given two layers of AES in one straight run of code, the compiler saves registers by finishing
+//! some vectors before it starts others, and the AES units idle. It cannot do that across a loop of
+//! unknown length. The loop also lets other work be spread among the rounds, where the CPU can see
+//! both at once.
+
+use super::portable::Plain;
+use super::vector::AesInstructions;
+use super::{Aes128, AesVector, Token, Vector, keep_scalar};
+
+/// Work to do among the rounds, in as many parts as there are vectors.
+pub(crate) trait Beside {
+    fn part(&mut self, index: usize);
+}
+
+impl Beside for () {
+    #[inline(always)]
+    fn part(&mut self, _: usize) {}
+}
+
+pub(crate) trait Rounds: Vector {
+    /// Encrypts `vectors`, or decrypts them, and does all of `work`. `N` divides eight.
+    fn cipher<const N: usize, const INVERSE: bool>(
+        token: Self::Token,
+        key: &Aes128,
+        vectors: &mut [Self; N],
+        work: &mut impl Beside,
+    );
+}
+
+impl<V: AesInstructions> Rounds for V {
+    #[inline(always)]
+    fn cipher<const N: usize, const INVERSE: bool>(
+        token: V::Token,
+        key: &Aes128,
+        vectors: &mut [V; N],
+        work: &mut impl Beside,
+    ) {
+        let [first, eight @ .., ninth, last] = if INVERSE { &key.inverse } else { &key.forward };
+        for vector in vectors.iter_mut() {
+            *vector = *vector ^ V::splat(token, first);
+        }
+        let parts = if N == 1 { 1 } else { keep_scalar(N as u64) };
+        for (index, keys) in eight.chunks_exact(8 / N).enumerate() {
+            for key in keys {
+                round::<V, N, INVERSE>(V::splat(token, key), vectors);
+            }
+            work.part(index);
+            if index as u64 + 1 == parts {
+                break;
+            }
+        }
+        round::<V, N, INVERSE>(V::splat(token, ninth), vectors);
+        for vector in vectors.iter_mut() {
+            *vector = match INVERSE {
+                false => vector.last_round(V::splat(token, last)),
+                true => vector.inverse_last_round(V::splat(token, last)),
+            };
+        }
+    }
+}
+
+#[inline(always)]
+fn round<V: AesInstructions, const N: usize, const INVERSE: bool>(key: V, vectors: &mut [V; N]) {
+    for vector in vectors {
+        *vector = match INVERSE {
+            false => vector.round(key),
+            true => vector.inverse_round(key),
+        };
+    }
+}
+
+impl<T: Token> Rounds for Plain<T> {
+    #[inline(always)]
+    fn cipher<const N: usize, const INVERSE: bool>(
+        token: T,
+        key: &Aes128,
+        vectors: &mut [Self; N],
+        work: &mut impl Beside,
+    ) {
+        match INVERSE {
+            false => Self::encrypt(token, key, vectors),
+            true => Self::decrypt(token, key, vectors),
+        }
+        (0..N).for_each(|index| work.part(index));
+    }
+}
