@@ -1,9 +1,8 @@
 //! AES on several vectors, with the order of its instructions pinned.
 //!
 //! Given two layers of AES in one straight run of code, the compiler saves registers by finishing
-//! some vectors before it starts others, and the AES units idle. It cannot do that across a loop of
-//! unknown length. The loop also lets other work be spread among the rounds, where the CPU can see
-//! both at once.
+//! some vectors before it starts others, and the AES units idle. It cannot do that across a branch.
+//! Other work can be spread among the rounds too, where the CPU sees both at once.
 
 use super::portable::Plain;
 use super::vector::AesInstructions;
@@ -41,13 +40,14 @@ impl<V: AesInstructions> Rounds for V {
         for vector in vectors.iter_mut() {
             *vector = *vector ^ V::splat(token, first);
         }
-        let parts = if N == 1 { 1 } else { keep_scalar(N as u64) };
+        let never = keep_scalar(N as u64);
         for (index, keys) in eight.chunks_exact(8 / N).enumerate() {
             for key in keys {
                 round::<V, N, INVERSE>(V::splat(token, key), vectors);
             }
             work.part(index);
-            if index as u64 + 1 == parts {
+            // This branch is never taken. It is here to pin the round.
+            if index + 1 < N && index as u64 == never {
                 break;
             }
         }

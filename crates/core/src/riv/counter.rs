@@ -24,22 +24,29 @@ impl Stream<'_> {
     /// Like [`Stream::apply`], and then [`Hasher::absorb_padded`] on the result.
     pub(super) fn apply_and_hash(self, data: &mut [u8], hasher: &mut Hasher) {
         let rows = whole_rows(hasher.position(), data.len() / 16);
-        if rows.len() < 2 * ROW {
+        if rows.len() <= 2 * ROW {
             self.apply(data);
             return hasher.absorb_padded(data);
         }
-        // The hash runs one row behind the stream.
-        self.apply(&mut data[..16 * (rows.start + ROW)]);
+        // The stream keeps a row or two ahead of the hash, so that each is aligned to its own rows.
+        let lead = rows.start.next_multiple_of(ROW) + ROW;
+        let shared = rows.len() - 2 * ROW;
+        self.apply(&mut data[..16 * lead]);
         hasher.absorb_padded(&data[..16 * rows.start]);
-        let mut both = Both(self, data.as_chunks_mut().0, hasher);
+        let mut both = Both {
+            stream: self,
+            words: data.as_chunks_mut().0,
+            hasher,
+            lag: lead - rows.start,
+        };
         self.cipher
             .backend
-            .run_by_rows(&mut both, rows.start + ROW..rows.end);
-        self.apply_from(rows.end, &mut data[16 * rows.end..]);
-        hasher.absorb_padded(&data[16 * (rows.end - ROW)..]);
+            .run_by_rows(&mut both, lead..lead + shared);
+        self.apply_from(lead + shared, &mut data[16 * (lead + shared)..]);
+        hasher.absorb_padded(&data[16 * (rows.start + shared)..]);
     }
 
-    /// XORs the stream into `data`, from its word `first` on.
+    /// XORs the stream into `data`, from its word `first` on, which starts a row.
     fn apply_from(self, first: usize, data: &mut [u8]) {
         let (words, rest) = data.as_chunks_mut();
         let len = words.len();
@@ -82,14 +89,17 @@ impl<'a, V: Rounds + FieldVector> Counters<'a, V> {
         }
     }
 
-    /// XORs the next `N` vectors of the stream into `words`.
+    /// XORs the next `N` vectors of the stream into `words`. They start at a multiple of their
+    /// length, so within them XOR does for addition.
     #[inline(always)]
     fn step<const N: usize>(&mut self, words: &mut [[u8; 16]], work: &mut impl Beside) {
-        let mut vectors = [self.base; N];
-        for vector in &mut vectors {
-            *vector = self.base ^ self.next;
-            self.next = self.next.add_halves(V::splat(self.token, &word(V::LANES)));
+        let mut vectors = [self.base ^ self.next; N];
+        for (i, vector) in vectors.iter_mut().enumerate() {
+            *vector = *vector ^ V::splat(self.token, &word(i * V::LANES));
         }
+        self.next = self
+            .next
+            .add_halves(V::splat(self.token, &word(N * V::LANES)));
         V::cipher::<N, false>(self.token, &self.cipher.aes, &mut vectors, work);
         xor_all(&mut vectors, &load_all(self.token, words));
         store_all(&vectors, words);
@@ -113,8 +123,13 @@ impl Kernel for Alone<'_> {
     }
 }
 
-/// Encrypts each word, and hashes the one that lies a row before it.
-struct Both<'a, 'k>(Stream<'a>, &'a mut [[u8; 16]], &'a mut Hasher<'k>);
+/// Encrypts each word, and hashes the one that lies `lag` before it.
+struct Both<'a, 'k> {
+    stream: Stream<'a>,
+    words: &'a mut [[u8; 16]],
+    hasher: &'a mut Hasher<'k>,
+    lag: usize,
+}
 
 impl Kernel for Both<'_, '_> {
     #[inline(always)]
@@ -123,14 +138,15 @@ impl Kernel for Both<'_, '_> {
         token: V::Token,
         range: Range<usize>,
     ) {
-        let mut counters = Counters::<V>::new(token, self.0, range.start);
-        let mut hash = Loaded::<V>::new(token, self.2);
-        let mut ahead = &mut self.1[range.start - ROW..range.end];
-        while ahead.len() >= ROW + N * V::LANES {
-            let (behind, words) = ahead.split_at_mut(ROW);
+        let mut counters = Counters::<V>::new(token, self.stream, range.start);
+        let mut hash = Loaded::<V>::new(token, self.hasher);
+        let lag = self.lag;
+        let mut ahead = &mut self.words[range.start - lag..range.end];
+        while ahead.len() >= lag + N * V::LANES {
+            let (behind, words) = ahead.split_at_mut(lag);
             counters.step::<N>(words, &mut hash.step::<N>(token, behind));
             ahead = &mut ahead[N * V::LANES..];
         }
-        hash.save(self.2);
+        hash.save(self.hasher);
     }
 }
