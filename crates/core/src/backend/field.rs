@@ -20,7 +20,7 @@ pub(crate) mod halves {
 /// A vector whose lanes are little-endian integers, or polynomials over GF(2), in two halves of
 /// 64 bits.
 ///
-/// The default methods are right for one lane only.
+/// The default moves between lanes are right for one lane only.
 pub(crate) trait FieldVector: Vector {
     /// In each lane, the carry-less product of the two [`halves`] that `HALVES` picks.
     fn multiply<const HALVES: i32>(self, other: Self) -> Self;
@@ -28,6 +28,13 @@ pub(crate) trait FieldVector: Vector {
     fn shift_up(self) -> Self;
     /// Adds each half to its partner, with no carry between halves.
     fn add_halves(self, other: Self) -> Self;
+
+    /// The same value, at no cost. On x86, the compiler must then compute pinned
+    /// values in the order that they are written.
+    #[inline(always)]
+    fn pin(self) -> Self {
+        self
+    }
 
     /// In each lane, the XOR of that lane and all before it.
     #[inline(always)]

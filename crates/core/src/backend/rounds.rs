@@ -1,12 +1,12 @@
 //! AES on several vectors, with the order of its instructions pinned.
 //!
 //! Given two layers of AES in one straight run of code, the compiler saves registers by finishing
-//! some vectors before it starts others, and the AES units idle. It cannot do that across a branch.
+//! some vectors before it starts others, and the AES units idle. Here each round is pinned.
 //! Other work can be spread among the rounds too, where the CPU sees both at once.
 
 use super::portable::Plain;
 use super::vector::AesInstructions;
-use super::{Aes128, AesVector, Token, Vector, keep_scalar};
+use super::{Aes128, AesVector, FieldVector, Token, Vector};
 
 /// Work to do among the rounds, in as many parts as there are vectors.
 pub(crate) trait Beside {
@@ -28,7 +28,7 @@ pub(crate) trait Rounds: Vector {
     );
 }
 
-impl<V: AesInstructions> Rounds for V {
+impl<V: AesInstructions + FieldVector> Rounds for V {
     #[inline(always)]
     fn cipher<const N: usize, const INVERSE: bool>(
         token: V::Token,
@@ -40,17 +40,16 @@ impl<V: AesInstructions> Rounds for V {
         for vector in vectors.iter_mut() {
             *vector = *vector ^ V::splat(token, first);
         }
-        let never = keep_scalar(N as u64);
-        for (index, keys) in eight.chunks_exact(8 / N).enumerate() {
-            for key in keys {
-                round::<V, N, INVERSE>(V::splat(token, key), vectors);
-            }
-            work.part(index);
-            // This branch is never taken. It is here to pin the round.
-            if index + 1 < N && index as u64 == never {
-                break;
-            }
+        // Written out, since the compiler would keep a loop, and its branches cost a tenth.
+        macro_rules! rounds {
+            ($($i:literal)*) => {$(
+                round::<V, N, INVERSE>(V::splat(token, &eight[$i]), vectors);
+                if const { ($i + 1usize).is_multiple_of(8 / N) } {
+                    work.part($i / (8 / N));
+                }
+            )*};
         }
+        rounds!(0 1 2 3 4 5 6 7);
         round::<V, N, INVERSE>(V::splat(token, ninth), vectors);
         for vector in vectors.iter_mut() {
             *vector = match INVERSE {
@@ -62,12 +61,16 @@ impl<V: AesInstructions> Rounds for V {
 }
 
 #[inline(always)]
-fn round<V: AesInstructions, const N: usize, const INVERSE: bool>(key: V, vectors: &mut [V; N]) {
+fn round<V: AesInstructions + FieldVector, const N: usize, const INVERSE: bool>(
+    key: V,
+    vectors: &mut [V; N],
+) {
     for vector in vectors {
         *vector = match INVERSE {
             false => vector.round(key),
             true => vector.inverse_round(key),
-        };
+        }
+        .pin();
     }
 }
 

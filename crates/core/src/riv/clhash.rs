@@ -114,6 +114,7 @@ impl Drop for Hasher<'_> {
 /// sums, and the lanes meet only in [`Loaded::save`].
 pub(super) struct Loaded<'a, V> {
     key: &'a HashKey,
+    block_words: usize,
     sums: [V; 2],
     filled: usize,
     closed_blocks: u64,
@@ -125,6 +126,7 @@ impl<'a, V: FieldVector> Loaded<'a, V> {
         let [first, second] = &hasher.sums;
         Self {
             key: hasher.key,
+            block_words: hasher.key.block.words(),
             sums: [
                 V::load_partial(token, first),
                 V::load_partial(token, second),
@@ -141,7 +143,7 @@ impl<'a, V: FieldVector> Loaded<'a, V> {
         token: V::Token,
         words: &'s [[u8; 16]],
     ) -> Step<'s, V> {
-        if self.filled == self.key.block.words() {
+        if self.filled >= self.block_words {
             self.close_block(token);
         }
         let keys = &self.key.k1[self.filled..][..=N * V::LANES];
@@ -190,7 +192,7 @@ impl<V: FieldVector> Beside for Step<'_, V> {
         let vector = V::load(self.token, &self.data[index * V::BYTES..]);
         for (shift, sum) in self.sums.iter_mut().enumerate() {
             let key = V::load(self.token, &self.keys[index * V::BYTES + 16 * shift..]);
-            *sum = *sum ^ fold(vector ^ key);
+            *sum = (*sum ^ fold(vector ^ key)).pin();
         }
     }
 }

@@ -24,13 +24,13 @@ impl Stream<'_> {
     /// Like [`Stream::apply`], and then [`Hasher::absorb_padded`] on the result.
     pub(super) fn apply_and_hash(self, data: &mut [u8], hasher: &mut Hasher) {
         let rows = whole_rows(hasher.position(), data.len() / 16);
-        if rows.len() <= 2 * ROW {
+        if rows.len() < 2 * ROW {
             self.apply(data);
             return hasher.absorb_padded(data);
         }
         // The stream keeps a row or two ahead of the hash, so that each is aligned to its own rows.
         let lead = rows.start.next_multiple_of(ROW) + ROW;
-        let shared = rows.len() - 2 * ROW;
+        let shared = (data.len() / 16 - lead) / ROW * ROW;
         self.apply(&mut data[..16 * lead]);
         hasher.absorb_padded(&data[..16 * rows.start]);
         let mut both = Both {
@@ -144,6 +144,7 @@ impl Kernel for Both<'_, '_> {
         let mut ahead = &mut self.words[range.start - lag..range.end];
         while ahead.len() >= lag + N * V::LANES {
             let (behind, words) = ahead.split_at_mut(lag);
+            let words = &mut words[..N * V::LANES];
             counters.step::<N>(words, &mut hash.step::<N>(token, behind));
             ahead = &mut ahead[N * V::LANES..];
         }

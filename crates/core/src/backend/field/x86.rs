@@ -1,5 +1,6 @@
 //! [`FieldVector`] with PCLMULQDQ and VPCLMULQDQ.
 
+use core::arch::asm;
 use core::arch::x86_64::*;
 
 use super::FieldVector;
@@ -28,7 +29,26 @@ macro_rules! within_lanes {
     };
 }
 
+/// [`FieldVector::pin`], given the register's type and class, and the feature that it needs.
+macro_rules! pin {
+    ($register:ty, $class:ident, $feature:literal) => {
+        #[inline(always)]
+        fn pin(self) -> Self {
+            #[inline]
+            #[target_feature(enable = $feature)]
+            fn pin(mut value: $register) -> $register {
+                // SAFETY: the assembly is empty.
+                unsafe { asm!("/* {} */", inout($class) value, options(nomem, nostack, preserves_flags)) };
+                value
+            }
+            // SAFETY: the token shows that feature.
+            Self(unsafe { pin(self.0) }, self.1)
+        }
+    };
+}
+
 impl<T: HasAesNi> FieldVector for Xmm<T> {
+    pin!(__m128i, xmm_reg, "sse2");
     within_lanes!(_mm_clmulepi64_si128, _mm_bslli_si128, _mm_add_epi64);
 }
 
@@ -43,6 +63,7 @@ impl Ymm<Vaes256> {
 }
 
 impl FieldVector for Ymm<Vaes256> {
+    pin!(__m256i, ymm_reg, "avx");
     within_lanes!(
         _mm256_clmulepi64_epi128,
         _mm256_bslli_epi128,
@@ -66,6 +87,7 @@ impl FieldVector for Ymm<Vaes256> {
 }
 
 impl FieldVector for Zmm {
+    pin!(__m512i, zmm_reg, "avx512f");
     within_lanes!(
         _mm512_clmulepi64_epi128,
         _mm512_bslli_epi128,
