@@ -1,14 +1,16 @@
 //! The core's encryption on several threads.
 //!
-//! Threads take pieces in order. Each runs the first layer on its piece, waits for the state that
-//! the piece before ends in, passes its own on, and runs the second layer while the piece is still
-//! in its cache. A thread only ever waits for a piece that another is working on.
+//! Threads take pieces in order and run the first layer on them. Once that is done for a piece and
+//! for all before it, the state that it starts in is known, and it is ready for the second layer.
+//! No thread waits for another until the end.
 
 extern crate std;
 
 use core::num::NonZeroUsize;
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
+use std::vec::Vec;
 
 use super::call::Call;
 use super::chain::{Chain, Progress};
@@ -33,17 +35,69 @@ const STRIDE: Block = {
     value
 };
 
-/// The pieces that no thread has yet.
-struct Queue<'a> {
+struct Piece<'a> {
     blocks: &'a mut [[u8; 16]],
     index: usize,
-    mask: Block,
+    first_mask: Block,
+    /// The thread that took it, and has it in its cache.
+    thread: usize,
 }
 
-/// The pieces that are through the first layer, and where they end.
-struct Relay {
-    pieces: usize,
+enum Task<'a> {
+    FirstLayer(Piece<'a>),
+    /// With the state that the piece starts in.
+    SecondLayer(Piece<'a>, Block),
+}
+
+struct Board<'a> {
+    /// What no thread has taken, with its first index and its first mask.
+    fresh: &'a mut [[u8; 16]],
+    fresh_index: usize,
+    fresh_mask: Block,
+    /// Pieces that are through the first layer before an earlier one, and what each adds.
+    early: BTreeMap<usize, (Piece<'a>, Progress)>,
+    /// How many pieces are through it with no gap, and where they end.
+    linked: usize,
     progress: Progress,
+    ready: Vec<(Piece<'a>, Block)>,
+}
+
+impl<'a> Board<'a> {
+    /// A ready piece of this thread's, or else a fresh one, or else a ready piece of another's.
+    /// If there is none, whoever is still in the first layer will see to the rest.
+    fn task(&mut self, thread: usize) -> Option<Task<'a>> {
+        let own = self
+            .ready
+            .iter()
+            .position(|(piece, _)| piece.thread == thread);
+        if own.is_some() || self.fresh.is_empty() {
+            let at = own.or(self.ready.len().checked_sub(1))?;
+            let (piece, state) = self.ready.swap_remove(at);
+            return Some(Task::SecondLayer(piece, state));
+        }
+        let len = self.fresh.len().min(PIECE);
+        let piece = Piece {
+            blocks: self.fresh.split_off_mut(..len)?,
+            index: self.fresh_index,
+            first_mask: self.fresh_mask,
+            thread,
+        };
+        self.fresh_index += 1;
+        self.fresh_mask = times(self.fresh_mask, STRIDE);
+        Some(Task::FirstLayer(piece))
+    }
+
+    /// Takes back a piece that is through the first layer.
+    fn link(&mut self, piece: Piece<'a>, added: Progress) {
+        self.early.insert(piece.index, (piece, added));
+        while let Some((piece, added)) = self.early.remove(&self.linked) {
+            self.ready.push((piece, self.progress.state));
+            self.linked += 1;
+            self.progress.mask = added.mask;
+            self.progress.state ^= added.state;
+            self.progress.sum ^= added.sum;
+        }
+    }
 }
 
 impl Call<'_> {
@@ -62,65 +116,44 @@ impl Call<'_> {
     }
 
     fn share(&self, blocks: &mut [[u8; 16]], threads: usize) -> Progress {
-        let progress = self.origin();
-        let queue = Mutex::new(Queue {
-            blocks,
-            index: 0,
-            mask: progress.mask,
-        });
-        let relay = Mutex::new(Relay {
-            pieces: 0,
-            progress,
+        let board = &Mutex::new(Board {
+            fresh: blocks,
+            fresh_index: 0,
+            fresh_mask: self.key.l(),
+            early: BTreeMap::new(),
+            linked: 0,
+            progress: self.origin(),
+            ready: Vec::new(),
         });
         thread::scope(|scope| {
-            let work = || while self.take_piece(&queue, &relay).is_some() {};
-            for _ in 1..threads {
+            let work = move |thread| while self.do_task(board, thread).is_some() {};
+            for thread in 1..threads {
                 // If the system has no more threads, those that run do all the work.
-                if thread::Builder::new().spawn_scoped(scope, work).is_err() {
+                let spawned = thread::Builder::new().spawn_scoped(scope, move || work(thread));
+                if spawned.is_err() {
                     break;
                 }
             }
-            work();
+            work(0);
         });
-        lock(&relay).progress
+        lock(board).progress
     }
 
-    fn take_piece(&self, queue: &Mutex<Queue>, relay: &Mutex<Relay>) -> Option<()> {
-        let (piece, index, mask) = lock(queue).next()?;
-        let masks = Masks::starting_at(mask);
-        let mut chain = Chain::new(self.key, masks.clone(), 0, self.ending != Ending::Cope);
-        chain.first_layer(piece);
-        let own = chain.progress();
-
-        let before = loop {
-            let mut relay = lock(relay);
-            if relay.pieces == index {
-                let before = relay.progress;
-                relay.pieces += 1;
-                relay.progress = Progress {
-                    mask: own.mask,
-                    state: before.state ^ own.state,
-                    sum: before.sum ^ own.sum,
-                };
-                break before;
+    fn do_task(&self, board: &Mutex<Board>, thread: usize) -> Option<()> {
+        let task = lock(board).task(thread)?;
+        match task {
+            Task::FirstLayer(piece) => {
+                let masks = Masks::starting_at(piece.first_mask);
+                let mut chain = Chain::new(self.key, masks, 0, self.ending != Ending::Cope);
+                chain.first_layer(piece.blocks);
+                lock(board).link(piece, chain.progress());
             }
-            // The wait is a few microseconds, less than it takes to sleep and wake.
-            drop(relay);
-            thread::yield_now();
-        };
-        Chain::new(self.key, masks, before.state, false).second_layer(piece);
+            Task::SecondLayer(piece, state) => {
+                let masks = Masks::starting_at(piece.first_mask);
+                Chain::new(self.key, masks, state, false).second_layer(piece.blocks);
+            }
+        }
         Some(())
-    }
-}
-
-impl<'a> Queue<'a> {
-    fn next(&mut self) -> Option<(&'a mut [[u8; 16]], usize, Block)> {
-        let len = self.blocks.len().min(PIECE);
-        let piece = self.blocks.split_off_mut(..len).filter(|_| len > 0)?;
-        let next = (piece, self.index, self.mask);
-        self.index += 1;
-        self.mask = times(self.mask, STRIDE);
-        Some(next)
     }
 }
 

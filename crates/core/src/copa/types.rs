@@ -73,7 +73,7 @@ macro_rules! authenticated {
             }
 
             /// Like [`Self::seal_in_place`], on up to `threads` threads, this one among them, and
-            /// at most one for each 512 KiB. Ask for no more than there are free cores.
+            /// at most one for each 512 KiB.
             #[cfg(feature = "parallel")]
             pub fn seal_in_parallel(
                 &self,
