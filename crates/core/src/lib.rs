@@ -11,6 +11,8 @@
 
 #[allow(unsafe_code)]
 mod backend;
+#[forbid(unsafe_code)]
+pub mod copa;
 mod error;
 #[forbid(unsafe_code)]
 pub mod flex;
@@ -19,6 +21,8 @@ pub mod flex;
 pub mod intermac_padding;
 #[forbid(unsafe_code)]
 pub mod mee_cbc;
+#[forbid(unsafe_code)]
+pub mod riv;
 mod secret;
 mod self_test;
 

@@ -3,5 +3,8 @@
 use crate::Backend;
 
 pub(crate) fn passes(backend: Backend) -> bool {
-    crate::flex::known_answer(backend) && crate::mee_cbc::known_answer(backend)
+    crate::flex::known_answer(backend)
+        && crate::mee_cbc::known_answer(backend)
+        && crate::riv::known_answer(backend)
+        && crate::copa::known_answer(backend)
 }

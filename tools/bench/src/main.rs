@@ -1,10 +1,12 @@
 //! Measures each row of `docs/performance.md`, and prints a table or JSON.
 
+mod copa;
 mod flex;
 mod intermac;
 mod measure;
 mod mee_cbc;
 mod peers;
+mod riv;
 mod row;
 
 use std::process::ExitCode;
@@ -17,7 +19,13 @@ use crate::row::Row;
 const USAGE: &str = "usage: bench [--json] [--backend NAME] [--seconds S] [ID_PREFIX]...
        bench --intermac-by-n";
 
-const GROUPS: &[&[Row]] = &[flex::ROWS, mee_cbc::ROWS, intermac::ROWS];
+const GROUPS: &[&[Row]] = &[
+    flex::ROWS,
+    riv::ROWS,
+    copa::ROWS,
+    mee_cbc::ROWS,
+    intermac::ROWS,
+];
 
 struct Options {
     json: bool,

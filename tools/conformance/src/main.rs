@@ -1,10 +1,12 @@
 //! Runs every test of each vector file on every back end that this CPU has.
 
+mod copa;
 mod flex;
 mod formats;
 mod intermac;
 mod mee_cbc;
 mod records;
+mod riv;
 mod test;
 
 use std::process::ExitCode;
@@ -52,6 +54,21 @@ const SUITES: &[Suite] = &[
         scheme: "Formats",
         library: formats::formats,
         reference: None,
+    },
+    Suite {
+        scheme: "RIV",
+        library: riv::riv,
+        reference: Some(riv::reference_riv),
+    },
+    Suite {
+        scheme: "AES-COPA",
+        library: copa::copa,
+        reference: Some(copa::reference_copa),
+    },
+    Suite {
+        scheme: "AES-COPE",
+        library: copa::cope,
+        reference: Some(copa::reference_cope),
     },
 ];
 

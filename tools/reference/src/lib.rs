@@ -3,10 +3,13 @@
 //! It is slow, leaks through timing, panics on bad arguments, and shares no code with the library.
 #![forbid(unsafe_code)]
 
+mod block_cipher;
+pub mod copa;
 pub mod flex;
 pub mod intermac;
 pub mod mee_cbc;
 pub mod permutations;
+pub mod riv;
 
 /// XOR, cut to the shorter operand.
 pub fn xor(a: &[u8], b: &[u8]) -> Vec<u8> {

@@ -7,8 +7,12 @@ mod aes128;
 #[cfg(arm)]
 mod arm;
 mod barrier;
+mod block_cipher;
+pub(crate) mod field;
+pub(crate) mod kernel;
 mod pair;
 mod portable;
+pub(crate) mod rounds;
 mod token;
 mod vector;
 #[cfg(x86)]
@@ -19,6 +23,8 @@ use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub(crate) use self::aes128::Aes128;
 pub(crate) use self::barrier::{opaque, opaque_ref};
+pub(crate) use self::block_cipher::BlockCipher;
+pub(crate) use self::field::FieldVector;
 use self::portable::Portable;
 pub(crate) use self::token::{Job, Token};
 pub(crate) use self::vector::{AesVector, Arx, ArxVector, Block, Vector};

@@ -1,13 +1,14 @@
 //! Tokens, which show what the CPU has, and jobs, which run with it enabled.
 
-use super::{AesVector, ArxVector};
+use super::rounds::Rounds;
+use super::{AesVector, ArxVector, FieldVector};
 
 /// A back end. A token has no size, and only a check of the CPU makes one.
 pub(crate) trait Token: Copy {
     /// One AES block, for work that runs in series.
-    type Word: AesVector<Token = Self>;
+    type Word: AesVector<Token = Self> + FieldVector + Rounds;
     /// The widest vector that has AES.
-    type Wide: AesVector<Token = Self>;
+    type Wide: AesVector<Token = Self> + FieldVector + Rounds;
     /// The widest vector of 32-bit integers.
     type Arx: ArxVector<Token = Self>;
 
