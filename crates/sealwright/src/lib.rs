@@ -24,6 +24,7 @@
 //! |---|---|---|
 //! | `passphrase` | on | `Passphrase`: files under a passphrase, through Argon2id |
 //! | `age` | on | `Recipient` and `Identity`: files for age and SSH public keys |
+//! | `parallel` | off | [`copa`] encryption on several threads |
 //! | `dryoc` | off | faster Poly1305 for a [`channel`] |
 //! | `ring` | off | faster AES-GCM for a [`channel`]; needs a C compiler |
 //! | `tokio` | off | `channel::tokio`: channels over tokio streams |
@@ -53,4 +54,4 @@ pub use key::{Key, KeyId};
 pub use keyring::Keyring;
 #[cfg(feature = "passphrase")]
 pub use passphrase::Passphrase;
-pub use sealwright_core::{Backend, Error as SchemeError, flex, mee_cbc};
+pub use sealwright_core::{Backend, Error as SchemeError, copa, flex, mee_cbc, riv};

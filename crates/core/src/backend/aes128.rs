@@ -5,7 +5,7 @@ use aes::hazmat::{cipher_round, inv_mix_columns};
 
 use crate::secret::wipe;
 
-/// An expanded key for [`AesVector`](super::AesVector), good for every back end.
+/// An expanded key for [`Rounds`](super::rounds::Rounds), good for every back end.
 #[derive(Clone)]
 pub(crate) struct Aes128 {
     pub(super) forward: [[u8; 16]; 11],

@@ -87,10 +87,14 @@ impl<T: Token> Plain<T> {
         }
     }
 
-    fn as_blocks<const N: usize>(words: &mut [Self; N], cipher: impl FnOnce(&mut [aes::Block])) {
+    /// AES-128 or its inverse on each word.
+    pub(super) fn aes<const N: usize, const INVERSE: bool>(key: &Aes128, words: &mut [Self; N]) {
         let mut blocks = [aes::Block::default(); N];
         Self::export(words, &mut blocks);
-        cipher(&mut blocks);
+        match INVERSE {
+            false => key.portable.encrypt_blocks(&mut blocks),
+            true => key.portable.decrypt_blocks(&mut blocks),
+        }
         Self::import(words, &blocks);
     }
 }
@@ -105,14 +109,6 @@ impl<T: Token> AesVector for Plain<T> {
             cipher_round_par(&mut states, &round_keys);
         }
         Self::import(targets, &states);
-    }
-
-    fn encrypt<const N: usize>(_: T, key: &Aes128, words: &mut [Self; N]) {
-        Self::as_blocks(words, |blocks| key.portable.encrypt_blocks(blocks));
-    }
-
-    fn decrypt<const N: usize>(_: T, key: &Aes128, words: &mut [Self; N]) {
-        Self::as_blocks(words, |blocks| key.portable.decrypt_blocks(blocks));
     }
 }
 

@@ -6,7 +6,7 @@
 
 use super::portable::Plain;
 use super::vector::AesInstructions;
-use super::{Aes128, AesVector, FieldVector, Token, Vector};
+use super::{Aes128, FieldVector, Token, Vector};
 
 /// Work to do among the rounds, in as many parts as there are vectors.
 pub(crate) trait Beside {
@@ -77,15 +77,12 @@ fn round<V: AesInstructions + FieldVector, const N: usize, const INVERSE: bool>(
 impl<T: Token> Rounds for Plain<T> {
     #[inline(always)]
     fn cipher<const N: usize, const INVERSE: bool>(
-        token: T,
+        _: T,
         key: &Aes128,
         vectors: &mut [Self; N],
         work: &mut impl Beside,
     ) {
-        match INVERSE {
-            false => Self::encrypt(token, key, vectors),
-            true => Self::decrypt(token, key, vectors),
-        }
+        Self::aes::<N, INVERSE>(key, vectors);
         (0..N).for_each(|index| work.part(index));
     }
 }

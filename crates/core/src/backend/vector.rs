@@ -5,8 +5,6 @@
 
 use core::ops::BitXor;
 
-use super::Aes128;
-
 /// `LANES` words of 16 bytes, held in registers.
 ///
 /// # Safety
@@ -71,7 +69,7 @@ pub(crate) trait Block: Vector {
     }
 }
 
-/// AES on every lane of several vectors at once, which bitsliced code needs and pipelines like.
+/// AES rounds on every lane of several vectors at once, which bitsliced code needs and pipelines like.
 pub(crate) trait AesVector: Vector {
     /// Whether the CPU has only 16 registers of this kind.
     const FEW_REGISTERS: bool = false;
@@ -79,8 +77,6 @@ pub(crate) trait AesVector: Vector {
     /// `targets[i] ^= R(R(sources[i]) ^ keys[i])`, where `R` is an AES round without a key.
     /// At most eight vectors.
     fn double_rounds(sources: &[Self], keys: &[Self], targets: &mut [Self]);
-    fn encrypt<const N: usize>(token: Self::Token, key: &Aes128, words: &mut [Self; N]);
-    fn decrypt<const N: usize>(token: Self::Token, key: &Aes128, words: &mut [Self; N]);
 }
 
 /// AES instructions with the meaning they have on x86, where the key is added last.
@@ -101,46 +97,6 @@ impl<V: AesInstructions> AesVector for V {
         for i in 0..targets.len() {
             targets[i] = sources[i].round(keys[i]).round(targets[i]);
         }
-    }
-
-    #[inline(always)]
-    fn encrypt<const N: usize>(token: V::Token, key: &Aes128, words: &mut [Self; N]) {
-        cipher::<V, N, false>(token, &key.forward, words);
-    }
-
-    #[inline(always)]
-    fn decrypt<const N: usize>(token: V::Token, key: &Aes128, words: &mut [Self; N]) {
-        cipher::<V, N, true>(token, &key.inverse, words);
-    }
-}
-
-#[inline(always)]
-fn cipher<V: AesInstructions, const N: usize, const INVERSE: bool>(
-    token: V::Token,
-    keys: &[[u8; 16]; 11],
-    words: &mut [V; N],
-) {
-    let [first, middle @ .., last] = keys;
-    let (first, last) = (V::splat(token, first), V::splat(token, last));
-    for word in words.iter_mut() {
-        *word = *word ^ first;
-    }
-    for key in middle {
-        let key = V::splat(token, key);
-        for word in words.iter_mut() {
-            *word = if INVERSE {
-                word.inverse_round(key)
-            } else {
-                word.round(key)
-            };
-        }
-    }
-    for word in words.iter_mut() {
-        *word = if INVERSE {
-            word.inverse_last_round(last)
-        } else {
-            word.last_round(last)
-        };
     }
 }
 

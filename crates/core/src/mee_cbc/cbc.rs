@@ -1,7 +1,8 @@
 //! AES-128-CBC in place, on whole blocks of which the first is the IV.
 
 use crate::Backend;
-use crate::backend::{Aes128, AesVector, Job, Token, Vector};
+use crate::backend::rounds::Rounds;
+use crate::backend::{Aes128, Job, Token, Vector};
 
 pub(super) fn encrypt(backend: Backend, key: &Aes128, blocks: &mut [u8]) {
     backend.run_narrow(Encrypt(key, blocks));
@@ -22,7 +23,7 @@ impl Job for Encrypt<'_> {
         let mut chain = [T::Word::load(token, blocks)];
         for block in blocks[16..].as_chunks_mut::<16>().0 {
             chain[0] = chain[0] ^ T::Word::load(token, block);
-            T::Word::encrypt(token, key, &mut chain);
+            T::Word::cipher::<1, false>(token, key, &mut chain, &mut ());
             chain[0].store(block);
         }
     }
@@ -47,7 +48,7 @@ impl Job for Decrypt<'_> {
 /// Decrypts rows of `N` vectors from the end, so that the block before each is still ciphertext.
 /// Returns the IV and the blocks that did not fill a row.
 #[inline(always)]
-fn decrypt_rows<'a, V: AesVector, const N: usize>(
+fn decrypt_rows<'a, V: Rounds, const N: usize>(
     token: V::Token,
     key: &Aes128,
     mut blocks: &'a mut [u8],
@@ -58,7 +59,7 @@ fn decrypt_rows<'a, V: AesVector, const N: usize>(
         for (i, word) in words.iter_mut().enumerate() {
             *word = V::load(token, &row[16 + i * V::BYTES..]);
         }
-        V::decrypt(token, key, &mut words);
+        V::cipher::<N, true>(token, key, &mut words, &mut ());
         for i in (0..N).rev() {
             let previous = V::load(token, &row[i * V::BYTES..]);
             (words[i] ^ previous).store(&mut row[16 + i * V::BYTES..]);
