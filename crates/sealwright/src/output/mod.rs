@@ -81,7 +81,7 @@ impl Options {
                 file,
                 staged: None,
                 options: self.clone(),
-                _lock: None,
+                replaced: None,
             });
         }
         if !self.overwrite && path.symlink_metadata().is_ok() {
@@ -92,7 +92,7 @@ impl Options {
             file,
             staged: Some(staged),
             options: self.clone(),
-            _lock: None,
+            replaced: None,
         })
     }
 }
@@ -110,7 +110,7 @@ pub struct Output {
     staged: Option<Staged>,
     options: Options,
     /// The file being replaced, locked until this is dropped.
-    _lock: Option<Handle>,
+    replaced: Option<Handle>,
 }
 
 impl Output {
@@ -122,7 +122,8 @@ impl Output {
     /// Starts a new version of an existing file, and returns the present version to read from.
     ///
     /// The new version keeps the permissions and, where the process may, the owner. The call waits
-    /// until other replacements of the file have ended, so that none is lost.
+    /// until other replacements of the file have ended, so that none is lost. If something else
+    /// puts a new file in its place meanwhile, [`commit`](Self::commit) fails.
     pub fn replace(path: impl AsRef<Path>) -> Result<(File, Self)> {
         let target = fs::canonicalize(path)?;
         if !target.metadata()?.is_file() {
@@ -139,7 +140,7 @@ impl Output {
                 file,
                 staged: Some(staged),
                 options,
-                _lock: Some(lock),
+                replaced: Some(lock),
             },
         ))
     }
@@ -174,6 +175,13 @@ impl Output {
         self.sync()?;
         if let Some(staged) = &self.staged {
             self.options.check(staged.target())?;
+            // Only replacements take the lock, so a plain writer may have got in first.
+            if let Some(old) = &self.replaced
+                && Handle::from_path(staged.target())? != *old
+            {
+                let reason = "another program replaced the file meanwhile; its version is kept";
+                return Err(io::Error::other(reason).into());
+            }
             staged.commit(&self.file, self.options.overwrite)?;
         }
         Ok(())

@@ -55,8 +55,11 @@ pub(super) fn is_storage(metadata: &Metadata) -> bool {
 
 /// Opens `path` if it is not something that a rename could replace.
 pub(super) fn open_direct(path: &Path) -> io::Result<Option<File>> {
-    let Ok(metadata) = path.metadata() else {
-        return Ok(None);
+    let metadata = match path.metadata() {
+        Ok(metadata) => metadata,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        // This includes a link that the system forbids us to follow, which `resolve` would.
+        Err(error) => return Err(error),
     };
     // These name a descriptor that the shell has opened, even when that is a regular file.
     let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
@@ -65,11 +68,12 @@ pub(super) fn open_direct(path: &Path) -> io::Result<Option<File>> {
     if metadata.is_file() && !is_descriptor {
         return Ok(None);
     }
-    File::options()
-        .write(true)
-        .append(metadata.is_file())
-        .open(path)
-        .map(Some)
+    // Linux guards against a stranger's pipe in a shared directory only when asked to create.
+    let mut options = File::options();
+    options.write(true).create(true).append(metadata.is_file());
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.open(path).map(Some)
 }
 
 /// Opens and locks the file at `path`.

@@ -111,3 +111,25 @@ fn a_device_is_written_directly_and_a_directory_not_at_all() {
         assert!(matches!(opened, Err(Error::Io(_))), "{name}");
     }
 }
+
+#[test]
+fn a_replacement_does_not_undo_a_newer_file() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("backup");
+    fs::write(&path, "old").unwrap();
+    let (_, mut replacement) = Output::replace(&path).unwrap();
+    replacement.write_all(b"old, rewrapped").unwrap();
+
+    written(Options::new().overwrite(true).open(&path))
+        .commit()
+        .unwrap();
+    assert!(
+        replacement
+            .commit()
+            .unwrap_err()
+            .to_string()
+            .contains("meanwhile")
+    );
+    assert_eq!(fs::read(&path).unwrap(), b"new");
+    assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+}
