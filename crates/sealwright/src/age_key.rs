@@ -13,10 +13,12 @@ use std::sync::Arc;
 
 use age::secrecy::SecretString;
 use age::ssh::ParseRecipientKeyError;
+use curve25519_dalek::MontgomeryPoint;
 use zeroize::Zeroizing;
 
 use crate::{Error, Result, text};
 
+const WEAK: &str = "this is no real public key: anyone could open a file made for it";
 const SSH_TYPES: &str = "only ssh-ed25519 and ssh-rsa keys can encrypt";
 
 /// A public key that files can be encrypted to.
@@ -66,6 +68,9 @@ impl FromStr for Recipient {
         let text = text::trim(text);
         let parsed = if text::starts_with(text, "age1") {
             let text = text.to_ascii_lowercase();
+            if is_weak_x25519(&text) {
+                return Err(Error::bad_key(WEAK));
+            }
             (text.parse::<age::x25519::Recipient>().map(Self::new))
                 .or_else(|_| text.parse::<age::pq::Recipient>().map(Self::new))
                 .map_err(|_| "the age recipient is mistyped, or needs a plugin")
@@ -76,21 +81,29 @@ impl FromStr for Recipient {
             Err("this is a secret key; a recipient is a public key")
         } else {
             let fields: Vec<_> = text.split_whitespace().take(2).collect();
-            fields
-                .join(" ")
-                .parse::<age::ssh::Recipient>()
-                .map(Self::new)
-                .map_err(|e| match e {
-                    ParseRecipientKeyError::RsaModulusTooSmall => "the RSA key is below 2048 bits",
-                    ParseRecipientKeyError::RsaModulusTooLarge => {
-                        "the RSA key is too large for age"
-                    }
-                    ParseRecipientKeyError::Unsupported(_) => SSH_TYPES,
-                    _ => "not a valid recipient, which starts with age1, ssh-ed25519 or ssh-rsa",
-                })
+            let key = fields.join(" ").parse::<age::ssh::Recipient>();
+            if matches!(&key, Ok(age::ssh::Recipient::SshEd25519(_, point)) if point.is_small_order())
+            {
+                return Err(Error::bad_key(WEAK));
+            }
+            key.map(Self::new).map_err(|e| match e {
+                ParseRecipientKeyError::RsaModulusTooSmall => "the RSA key is below 2048 bits",
+                ParseRecipientKeyError::RsaModulusTooLarge => "the RSA key is too large for age",
+                ParseRecipientKeyError::Unsupported(_) => SSH_TYPES,
+                _ => "not a valid recipient, which starts with age1, ssh-ed25519 or ssh-rsa",
+            })
         };
         parsed.map_err(Error::bad_key)
     }
+}
+
+/// Whether `text` is an X25519 key of small order, with which every shared secret is zero.
+fn is_weak_x25519(text: &str) -> bool {
+    let point = bech32::decode(text)
+        .ok()
+        .and_then(|(_, bytes)| bytes.try_into().ok());
+    // Clamping makes any scalar a multiple of the cofactor.
+    point.is_some_and(|point| MontgomeryPoint(point).mul_clamped([1; 32]).to_bytes() == [0; 32])
 }
 
 impl PartialEq for Recipient {

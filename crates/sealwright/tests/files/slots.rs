@@ -272,3 +272,14 @@ fn an_identity_under_a_passphrase_is_unlocked() {
         );
     }
 }
+
+#[test]
+fn public_keys_of_small_order_are_refused() {
+    for text in [
+        "age1qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqq5cu47z",
+        "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA",
+    ] {
+        let error = text.parse::<sealwright::Recipient>().unwrap_err();
+        assert!(error.to_string().contains("anyone could open"), "{error}");
+    }
+}
