@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sealwright::file::{Decryptor, Encryptor};
 use sealwright::output::Options;
@@ -20,6 +20,7 @@ const WITHOUT_TERMINAL: &str = "use --passphrase-file, --passphrase-env or --pas
 pub struct Loader<'a> {
     /// Where the data comes from, unless from a command.
     input: Option<&'a Path>,
+    loaded: Vec<PathBuf>,
     pub protected: Options,
 }
 
@@ -27,6 +28,7 @@ impl<'a> Loader<'a> {
     pub fn new(input: Option<&'a Path>) -> Self {
         Self {
             input,
+            loaded: Vec::new(),
             protected: input.iter().fold(Options::new(), Options::protect),
         }
     }
@@ -46,6 +48,16 @@ impl<'a> Loader<'a> {
                 "the data and a key or passphrase cannot come from the same stream",
             ));
         }
+        if self
+            .loaded
+            .iter()
+            .any(|earlier| is_same_stream(earlier, path))
+        {
+            return Err(Failure::usage(
+                "two keys or passphrases cannot come from the same stream",
+            ));
+        }
+        self.loaded.push(path.to_owned());
         self.protect(path);
         read(path).map_err(|error| Failure::bad_key(path.display(), error))
     }

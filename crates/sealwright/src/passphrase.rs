@@ -60,6 +60,26 @@ impl Passphrase {
         Self::new(line).map_err(|error| error.on_line(1))
     }
 
+    /// Refuses what a key file gives when it is mistaken for a passphrase file: its first line,
+    /// which is no secret.
+    pub(crate) fn check_new(&self) -> Result<()> {
+        const PUBLIC: [&str; 5] = [
+            "-----BEGIN ",
+            "# Sealwright key ",
+            "# created: ",
+            "ssh-ed25519 AAAA",
+            "ssh-rsa AAAA",
+        ];
+        let is_recipient =
+            self.0.starts_with("age1") && self.0.len() >= 62 && !self.0.contains(' ');
+        if is_recipient || PUBLIC.iter().any(|start| self.0.starts_with(start)) {
+            return Err(Error::bad_key(
+                "the passphrase is the first line of a key file, which is no secret; give that file as a keyring or a recipient",
+            ));
+        }
+        Ok(())
+    }
+
     /// Runs Argon2id, with the lanes spread over threads that end with the call.
     pub(crate) fn stretch(&self, salt: &[u8], cost: PassphraseCost) -> Result<Key> {
         let refused = |_| Error::BadHeader("Argon2id does not take the passphrase's cost");

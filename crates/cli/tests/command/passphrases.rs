@@ -57,6 +57,17 @@ fn a_missing_or_wrong_passphrase_is_explained() {
         (2, "encrypt --passphrase-env UNSET plain", "no variable"),
         (2, "encrypt --passphrase-fd 3 plain 3<&-", "not open"),
         (2, "encrypt --passphrase-fd 0 < plain", "same stream"),
+        (2, "encrypt --passphrase-file key -o out plain", "no secret"),
+        (
+            2,
+            "encrypt --passphrase-file <(age-keygen 2>/dev/null) -o out plain",
+            "no secret",
+        ),
+        (
+            2,
+            "rekey --passphrase-file - --to-passphrase-file - locked < <(echo old; echo new)",
+            "two keys or passphrases",
+        ),
         (2, "encrypt --passphrase=secret plain", "--passphrase"),
         (
             2,

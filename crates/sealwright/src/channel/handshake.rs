@@ -56,8 +56,7 @@ impl Handshake {
     /// # Errors
     /// [`Error::Random`] if the system gives none.
     pub fn new(key: &Key, role: Role, options: Options) -> Result<Self, Error> {
-        let mut hello = [0; HELLO_LEN];
-        crate::random::fill(&mut hello).map_err(|_| Error::Random)?;
+        let hello = *crate::random::fresh().map_err(|_| Error::Random)?;
         Ok(Self {
             key: Secret::shared(key),
             role,

@@ -1,8 +1,6 @@
 //! The settings of a new file, its file key and its slots.
 
 use std::io::{Read, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use sealwright_core::Backend;
 use sealwright_core::flex::{Config, Mode, Permutation};
@@ -12,7 +10,7 @@ use super::armor::Sink;
 use super::chunk::Cipher;
 use super::header::{CHUNK_BITS, Prefix};
 use super::slot::{self, Binding, Body, FileKey};
-use crate::{Error, Key, Keyring, Result, key, random};
+use crate::{Error, Key, Keyring, Result, random};
 
 /// Who may open new files, and how they are laid out. One encryptor can make any number of files.
 ///
@@ -162,7 +160,7 @@ impl Encryptor {
             prefix: self.prefix()?,
             context: &self.context,
         };
-        let (cipher, sink) = self.start(binding, &new_file_key()?, self.armored, output)?;
+        let (cipher, sink) = self.start(binding, &random::fresh()?, self.armored, output)?;
         Ok(Writer::new(cipher, sink, self.threads))
     }
 
@@ -228,6 +226,7 @@ impl Encryptor {
         }
         #[cfg(feature = "passphrase")]
         if let Some(passphrase) = &self.passphrase {
+            passphrase.check_new()?;
             let mut salt = [0; slot::SALT_LEN];
             random::fill(&mut salt)?;
             let wrapped = binding.wrap(&passphrase.stretch(&salt, self.cost)?, file_key)?;
@@ -246,26 +245,4 @@ impl Encryptor {
         }
         Ok(slots)
     }
-}
-
-/// Draws a file key. Under OCH a repeated one leaks plaintext, so the time, the process and a
-/// counter go in too: a random source that repeats after a fork or a snapshot is then not enough.
-pub(super) fn new_file_key() -> Result<FileKey> {
-    static COUNTER: AtomicU64 = AtomicU64::new(0);
-    let mut seed = FileKey::default();
-    random::fill(&mut *seed)?;
-    let time = SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap_or_else(|early| early.duration());
-    let circumstances = [
-        &time.as_nanos().to_le_bytes()[..],
-        &std::process::id().to_le_bytes(),
-        &COUNTER.fetch_add(1, Ordering::Relaxed).to_le_bytes(),
-    ];
-    Ok(key::derive(
-        Backend::best(),
-        &seed,
-        b"sealwright file key\0",
-        &circumstances.concat(),
-    ))
 }

@@ -3,11 +3,10 @@
 use std::io::{self, Read, Write};
 
 use super::armor::Sink;
-use super::encryptor::new_file_key;
 use super::input::Input;
 use super::reader::Body;
 use super::{Decryptor, Encryptor, Info, Writer};
-use crate::Result;
+use crate::{Result, random};
 
 impl Decryptor {
     /// Copies a file to `output` with all its slots replaced by those of `to`. The chunks are
@@ -66,7 +65,7 @@ impl Decryptor {
         let binding = self.binding(reader.info().layout.prefix);
         let (cipher, sink) = to.start(
             binding,
-            &new_file_key()?,
+            &random::fresh()?,
             reader.info().is_armored(),
             output,
         )?;
