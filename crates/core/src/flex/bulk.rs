@@ -152,9 +152,9 @@ fn enter<P: Pass, B: Block>(
     start: usize,
     work: &mut [B],
 ) {
-    for i in 0..work.len() {
+    for (i, input) in work.iter_mut().enumerate() {
         if let Some(block) = blocks.get(start + i) {
-            work[i] = cursor.enter::<P>(token, key, B::load(token, block));
+            *input = cursor.enter::<P>(token, key, B::load(token, block));
         }
     }
 }
@@ -171,10 +171,10 @@ fn leave<P: Pass, B: Block>(
     start: usize,
     work: &[B],
 ) {
-    for i in 0..work.len() {
+    for (i, output) in work.iter().enumerate() {
         if let Some(block) = blocks.get_mut(start + i) {
             trail.advance::<P>(token, key);
-            if let Some(new) = P::output(cursor, B::load(token, block), work[i] ^ trail.mask) {
+            if let Some(new) = P::output(cursor, B::load(token, block), *output ^ trail.mask) {
                 new.store(block);
             }
         }
