@@ -44,6 +44,13 @@ pub const ROWS: &[Row] = &[
         let ours = flex(b, Config::OCH.with_permutation(Permutation::Sparkle), LONG);
         against(ours, [by_ring::aead(&ring::aead::CHACHA20_POLY1305, LONG)])
     }),
+    // Alone, since `OPENSSL_ia32cap` can hold this peer to AES-NI, and nothing holds `ring` to it.
+    Row::untargeted("och-aws-lc", |b| {
+        against(
+            flex(b, Config::OCH, LONG),
+            [by_aws_lc::aead(&aws_lc_rs::aead::AES_256_GCM, LONG)],
+        )
+    }),
     Row::untargeted("och-aegis", |b| {
         against(flex(b, Config::OCH, LONG), [peers::aegis_256(LONG)])
     }),
