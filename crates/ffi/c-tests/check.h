@@ -1,0 +1,55 @@
+/* What the C tests share. */
+#ifndef CHECK_H
+#define CHECK_H
+
+#include <stdio.h>
+#include <string.h>
+
+#include <sealwright.h>
+
+/* Ends the present test, which runs in a process of its own, unless the condition holds. */
+#define CHECK(condition) check((condition), #condition, __FILE__, __LINE__)
+#define OK(call) CHECK((call) == SEALWRIGHT_OK)
+#define FAILS(error, call) CHECK((call) == SEALWRIGHT_ERROR_##error)
+/* A string literal as a pointer and a length. */
+#define TEXT(literal) (const uint8_t *)(literal), sizeof(literal) - 1
+
+void check(bool holds, const char *condition, const char *file, int line);
+bool same(const uint8_t *a, size_t a_len, const uint8_t *b, size_t b_len);
+bool last_error_has(const char *words);
+sealwright_keyring *new_keyring(void);
+
+typedef struct {
+    uint8_t *data;
+    size_t len;
+} bytes;
+
+/* Both allocate exactly the length, so that valgrind sees any access past it. */
+bytes uninitialised(size_t len);
+bytes read_hex(FILE *file);
+
+/* A stream in memory for the callbacks. It moves at most 1,000 bytes a call. */
+typedef struct {
+    bytes held;
+    size_t position;
+    /* If not 0, what the next callback returns instead of working. */
+    ptrdiff_t fault;
+} memory;
+
+ptrdiff_t memory_write(void *stream, const uint8_t *data, size_t len);
+ptrdiff_t memory_read(void *stream, uint8_t *buffer, size_t len);
+ptrdiff_t memory_read_at(void *stream, uint8_t *buffer, size_t len, uint64_t offset);
+
+#define TESTS(T) \
+    T(null_pointers) T(overlapping_pointers) T(short_buffers) T(error_messages) \
+    T(flex_vectors) T(flex_configurations) \
+    T(keyrings) T(record_kinds) T(record_rotation) \
+    T(sample_files) T(whole_files) T(file_outputs) T(passphrases_and_recipients) \
+    T(file_streams) T(failing_callbacks) \
+    T(channel_without_io) T(channel_cut_or_reflected) T(blocking_channel) \
+    T(intermac_vectors) T(intermac_counters) T(intermac_limits)
+
+#define DECLARE(name) void name(void);
+TESTS(DECLARE)
+
+#endif

@@ -1,0 +1,172 @@
+//! Turns one call's pointers into references, after checking for null and for overlap.
+
+use std::ffi::{CStr, c_char};
+use std::ops::Range;
+use std::path::Path;
+use std::slice;
+
+use crate::status::sealwright_status::{self, SEALWRIGHT_ERROR_BUFFER};
+use crate::status::{Failure, Result, guard};
+
+/// The most pointers that any function takes, handles apart.
+const MAX_POINTERS: usize = 5;
+
+/// The memory that a call's arguments have claimed so far. `'a` is the length of the call.
+///
+/// Claim results first, so that they are cleared whatever is wrong with the other arguments.
+pub(crate) struct Call<'a> {
+    /// Address ranges, and whether each is written.
+    claims: [(Range<usize>, bool); MAX_POINTERS],
+    count: usize,
+    lifetime: std::marker::PhantomData<&'a ()>,
+}
+
+impl<'a> Call<'a> {
+    /// # Safety
+    /// Each pointer given to a method must be null, or valid for its length and its use during
+    /// `'a`. Nothing but the call's other arguments may refer to memory that is written.
+    pub(crate) unsafe fn new() -> Self {
+        Self {
+            claims: Default::default(),
+            count: 0,
+            lifetime: std::marker::PhantomData,
+        }
+    }
+
+    pub(crate) fn run(mut self, body: impl FnOnce(&mut Self) -> Result) -> sealwright_status {
+        guard(|| body(&mut self))
+    }
+
+    fn claim(&mut self, start: usize, len: usize, written: bool) -> Result {
+        if start == 0 {
+            return Err(Failure::argument("a pointer is null"));
+        }
+        let end = start.checked_add(len);
+        let end = end.filter(|_| isize::try_from(len).is_ok());
+        let end = end.ok_or_else(|| Failure::argument("a length is larger than memory"))?;
+        for (other, other_written) in &self.claims[..self.count] {
+            if (written || *other_written) && start < other.end && other.start < end {
+                return Err(Failure::argument("an output overlaps another argument"));
+            }
+        }
+        self.claims[self.count] = (start..end, written);
+        self.count += 1;
+        Ok(())
+    }
+
+    pub(crate) fn input(&mut self, bytes: *const u8, len: usize) -> Result<&'a [u8]> {
+        if len == 0 {
+            return Ok(&[]);
+        }
+        self.claim(bytes.addr(), len, false)?;
+        // SAFETY: it is valid by the contract of `new`, and `claim` found it not null, not too
+        // long and apart from all that is written.
+        Ok(unsafe { slice::from_raw_parts(bytes, len) })
+    }
+
+    /// C may leave an output uninitialised, so write each byte before reading it.
+    pub(crate) fn output(&mut self, bytes: *mut u8, len: usize) -> Result<&'a mut [u8]> {
+        if len == 0 {
+            return Ok(&mut []);
+        }
+        self.claim(bytes.addr(), len, true)?;
+        // SAFETY: as in `input`, and `claim` found it apart from every other argument.
+        Ok(unsafe { slice::from_raw_parts_mut(bytes, len) })
+    }
+
+    /// A place for a result, which starts as 0 or null.
+    pub(crate) fn result<T: Default>(&mut self, place: *mut T) -> Result<&'a mut T> {
+        self.claim(place.addr(), size_of::<T>(), true)?;
+        // SAFETY: as in `output`; C aligns a `T`, and it is initialised before it is borrowed.
+        unsafe {
+            place.write(T::default());
+            Ok(&mut *place)
+        }
+    }
+
+    /// The usual `out`, `out_capacity` and `out_len`.
+    pub(crate) fn out(
+        &mut self,
+        out: *mut u8,
+        capacity: usize,
+        len: *mut usize,
+    ) -> Result<Out<'a>> {
+        Ok(Out {
+            len: self.result(len)?,
+            buffer: self.output(out, capacity)?,
+        })
+    }
+
+    /// Places for a pointer and a length, with which to lend bytes.
+    pub(crate) fn loan(&mut self, bytes: *mut *const u8, len: *mut usize) -> Result<Loan<'a>> {
+        Ok(Loan(self.result(bytes)?, self.result(len)?))
+    }
+
+    fn string(&mut self, text: *const c_char) -> Result<&'a [u8]> {
+        if text.is_null() {
+            return Err(Failure::argument("a string is null"));
+        }
+        // SAFETY: by the contract of `new`, it is a C string.
+        let len = unsafe { CStr::from_ptr(text) }.count_bytes();
+        self.input(text.cast(), len)
+    }
+
+    pub(crate) fn text(&mut self, text: *const c_char) -> Result<&'a str> {
+        str::from_utf8(self.string(text)?).map_err(|_| Failure::argument("a string is not UTF-8"))
+    }
+
+    pub(crate) fn path(&mut self, path: *const c_char) -> Result<&'a Path> {
+        #[cfg(unix)]
+        let path: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(self.string(path)?);
+        #[cfg(not(unix))]
+        let path = self.text(path)?;
+        Ok(Path::new(path))
+    }
+}
+
+/// An output buffer and the place for its length.
+pub(crate) struct Out<'a> {
+    pub(crate) buffer: &'a mut [u8],
+    pub(crate) len: &'a mut usize,
+}
+
+impl Out<'_> {
+    /// Fails, and tells the caller, unless there is room for `needed` bytes.
+    pub(crate) fn require(&mut self, needed: usize) -> Result {
+        if self.buffer.len() >= needed {
+            return Ok(());
+        }
+        *self.len = needed;
+        let message = format!("the output buffer is too short: it needs {needed} bytes");
+        Err(Failure::new(SEALWRIGHT_ERROR_BUFFER, message))
+    }
+
+    pub(crate) fn put(mut self, bytes: &[u8]) -> Result {
+        self.require(bytes.len())?;
+        self.buffer[..bytes.len()].copy_from_slice(bytes);
+        *self.len = bytes.len();
+        Ok(())
+    }
+}
+
+/// Where the caller wants to be told of bytes that a handle owns.
+pub(crate) struct Loan<'a>(&'a mut *const u8, &'a mut usize);
+
+impl Loan<'_> {
+    pub(crate) fn lend(self, bytes: &[u8]) {
+        // An empty slice may have a dangling address, which C must not be given.
+        *self.0 = if bytes.is_empty() { &0 } else { bytes.as_ptr() };
+        *self.1 = bytes.len();
+    }
+}
+
+/// Refuses a null handle.
+pub(crate) fn handle<T>(handle: Option<T>) -> Result<T> {
+    handle.ok_or_else(|| Failure::argument("a handle or a struct is null"))
+}
+
+/// Gives `value` to C, until its `_free` function takes it back as a `Box`.
+pub(crate) fn export<T>(place: &mut *mut T, value: T) -> Result {
+    *place = Box::into_raw(Box::new(value));
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! Files written and read through callbacks.
+
+use std::ffi::c_void;
+use std::io::{Read, Write};
+
+use sealwright::file::{Reader, SeekableReader, Writer};
+
+use crate::call::{Call, export, handle};
+use crate::callback::{
+    Sink, Source, Store, sealwright_read_at_fn, sealwright_read_fn, sealwright_write_fn,
+};
+use crate::file::{sealwright_decryptor, sealwright_encryptor};
+use crate::status::{Failure, guard, sealwright_status};
+
+/// Encrypts a file piece by piece. After an error it refuses all further work, as it does in a
+/// forked process.
+pub struct sealwright_writer(Option<Writer<Sink>>);
+
+/// Decrypts a file piece by piece. After an error every read fails.
+pub struct sealwright_reader(Reader<Source>);
+
+/// Decrypts any part of a file that is not armored, reading only the chunks that hold it.
+pub struct sealwright_seekable(SeekableReader<Store>);
+
+/// Starts a file and writes its header. `user` goes to the callback, and may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sealwright_writer_new(
+    encryptor: Option<&sealwright_encryptor>,
+    write: sealwright_write_fn,
+    user: *mut c_void,
+    writer: *mut *mut sealwright_writer,
+) -> sealwright_status {
+    // SAFETY: the caller keeps the header's rules for pointers.
+    unsafe { Call::new() }.run(|call| {
+        let writer = call.result(writer)?;
+        let started = handle(encryptor)?
+            .0
+            .builder
+            .writer(Sink::new(write, user)?)?;
+        export(writer, sealwright_writer(Some(started)))
+    })
+}
+
+/// Encrypts all of `data`. What does not fill a chunk waits in the writer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sealwright_writer_write(
+    writer: Option<&mut sealwright_writer>,
+    data: *const u8,
+    data_len: usize,
+) -> sealwright_status {
+    // SAFETY: the caller keeps the header's rules for pointers.
+    unsafe { Call::new() }.run(|call| {
+        let writer = handle(writer)?.0.as_mut().ok_or_else(Failure::finished)?;
+        Ok(writer.write_all(call.input(data, data_len)?)?)
+    })
+}
+
+/// Completes the file. Nothing else does: without it, readers refuse the file as cut.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_writer_finish(
+    writer: Option<&mut sealwright_writer>,
+) -> sealwright_status {
+    guard(|| {
+        let writer = handle(writer)?.0.take().ok_or_else(Failure::finished)?;
+        writer.finish()?;
+        Ok(())
+    })
+}
+
+/// Frees a writer, finished or not.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_writer_free(writer: Option<Box<sealwright_writer>>) {
+    drop(writer);
+}
+
+/// Reads and checks the header of a file. `user` goes to the callback, and may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sealwright_reader_new(
+    decryptor: Option<&sealwright_decryptor>,
+    read: sealwright_read_fn,
+    user: *mut c_void,
+    reader: *mut *mut sealwright_reader,
+) -> sealwright_status {
+    // SAFETY: the caller keeps the header's rules for pointers.
+    unsafe { Call::new() }.run(|call| {
+        let reader = call.result(reader)?;
+        let started = handle(decryptor)?
+            .0
+            .builder
+            .reader(Source::new(read, user)?)?;
+        export(reader, sealwright_reader(started))
+    })
+}
+
+/// Gives some authentic plaintext. Success with `*out_len` 0 is the end, and only then is the file
+/// known to be whole. `out_capacity` must be at least 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sealwright_reader_read(
+    reader: Option<&mut sealwright_reader>,
+    out: *mut u8,
+    out_capacity: usize,
+    out_len: *mut usize,
+) -> sealwright_status {
+    // SAFETY: the caller keeps the header's rules for pointers.
+    unsafe { Call::new() }.run(|call| {
+        let mut out = call.out(out, out_capacity, out_len)?;
+        out.require(1)?;
+        *out.len = handle(reader)?.0.read(out.buffer)?;
+        Ok(())
+    })
+}
+
+/// Frees a reader.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_reader_free(reader: Option<Box<sealwright_reader>>) {
+    drop(reader);
+}
+
+/// Reads and checks the header and the last chunk of a file of `file_len` bytes. `user` goes to the
+/// callback, and may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sealwright_seekable_new(
+    decryptor: Option<&sealwright_decryptor>,
+    read_at: sealwright_read_at_fn,
+    user: *mut c_void,
+    file_len: u64,
+    seekable: *mut *mut sealwright_seekable,
+) -> sealwright_status {
+    // SAFETY: the caller keeps the header's rules for pointers.
+    unsafe { Call::new() }.run(|call| {
+        let seekable = call.result(seekable)?;
+        let store = Store::new(read_at, user, file_len)?;
+        let started = handle(decryptor)?.0.builder.seekable(store)?;
+        export(seekable, sealwright_seekable(started))
+    })
+}
+
+/// The length of the plaintext, which is authentic.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_seekable_len(seekable: Option<&sealwright_seekable>) -> u64 {
+    seekable.map_or(0, |seekable| seekable.0.len())
+}
+
+/// Fills `out` with the plaintext from `offset`. `*out_len` is below the capacity only at the end.
+/// If a chunk is damaged or cannot be read, `out` is zeroed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sealwright_seekable_read_at(
+    seekable: Option<&mut sealwright_seekable>,
+    offset: u64,
+    out: *mut u8,
+    out_capacity: usize,
+    out_len: *mut usize,
+) -> sealwright_status {
+    // SAFETY: the caller keeps the header's rules for pointers.
+    unsafe { Call::new() }.run(|call| {
+        let out = call.out(out, out_capacity, out_len)?;
+        *out.len = handle(seekable)?.0.read_at(out.buffer, offset)?;
+        Ok(())
+    })
+}
+
+/// Frees a seekable reader.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_seekable_free(seekable: Option<Box<sealwright_seekable>>) {
+    drop(seekable);
+}

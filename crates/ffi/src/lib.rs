@@ -1,0 +1,28 @@
+//! libsealwright: the C interface.
+//!
+//! `include/sealwright.h` is generated from this crate, so its public comments are written for C.
+//! The safety contract of every function is the list of rules at the top of that header, which
+//! comes from `cbindgen.toml`. Buffers and strings become references only in `call`; handles arrive
+//! as `Option<&T>`, `Option<&mut T>` and `Option<Box<T>>`, which have the layout of a C pointer.
+
+#![allow(unsafe_code, reason = "this crate is the boundary")]
+#![allow(non_camel_case_types, reason = "types have their C names")]
+#![allow(clippy::missing_safety_doc, reason = "one contract serves all")]
+
+mod call;
+pub mod callback;
+pub mod channel;
+pub mod channel_sans_io;
+pub mod file;
+pub mod file_stream;
+pub mod flex;
+pub mod hazmat;
+pub mod keyring;
+pub mod record;
+pub mod status;
+
+/// The library's version, such as "0.1.0". The string is static.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_version() -> *const std::ffi::c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}

@@ -1,0 +1,179 @@
+//! Error codes, their messages, and the barrier that stops panics.
+
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{fmt, io};
+
+use sealwright::{Error, ErrorKind, SchemeError, channel};
+
+use self::sealwright_status::*;
+
+/// What a call came to. Later versions may add errors.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum sealwright_status {
+    /// Success.
+    SEALWRIGHT_OK = 0,
+    /// The input is not authentic, or no key fits.
+    SEALWRIGHT_ERROR_REJECTED = 1,
+    /// A channel ended without its close, or bare InterMAC inside a message.
+    SEALWRIGHT_ERROR_TRUNCATED = 2,
+    /// An argument is null, overlaps an output or is out of range.
+    SEALWRIGHT_ERROR_ARGUMENT = 3,
+    /// The output buffer is too short.
+    SEALWRIGHT_ERROR_BUFFER = 4,
+    /// A key, keyring, passphrase, recipient or identity cannot be used.
+    SEALWRIGHT_ERROR_KEY = 5,
+    /// A message is longer than its limit.
+    SEALWRIGHT_ERROR_TOO_LONG = 6,
+    /// A bare InterMAC key has been used as much as is safe.
+    SEALWRIGHT_ERROR_KEY_EXHAUSTED = 7,
+    /// The handle cannot do this now: for example, it is finished, closed or forked.
+    SEALWRIGHT_ERROR_STATE = 8,
+    /// The output file exists.
+    SEALWRIGHT_ERROR_EXISTS = 9,
+    /// A file, a callback or the system's random source failed.
+    SEALWRIGHT_ERROR_IO = 10,
+    /// A channel's buffers could not be allocated.
+    SEALWRIGHT_ERROR_MEMORY = 11,
+    /// A bug in the library. Free the handles that the call used.
+    SEALWRIGHT_ERROR_INTERNAL = 12,
+}
+
+/// A static description of a `sealwright_status`. It takes any number.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_status_message(status: std::ffi::c_int) -> *const c_char {
+    let messages = [
+        c"success",
+        c"the input is not authentic, or no key fits",
+        c"the stream was cut short",
+        c"an argument is not valid",
+        c"the output buffer is too short",
+        c"the key cannot be used",
+        c"the message is too long",
+        c"the key has reached its usage limit",
+        c"the handle cannot do this now",
+        c"the file already exists",
+        c"input or output failed",
+        c"there is not enough memory",
+        c"internal error",
+    ];
+    let known = usize::try_from(status).ok().and_then(|i| messages.get(i));
+    known.unwrap_or(&c"unknown status").as_ptr()
+}
+
+thread_local! {
+    static LAST_ERROR: RefCell<CString> = RefCell::default();
+}
+
+/// Why this thread's latest failed call failed, or "" if none has. It never holds a secret.
+///
+/// The string is valid until the thread's next failed call, or its end.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_last_error() -> *const c_char {
+    // A thread that is ending may have dropped its message already.
+    let message = LAST_ERROR.try_with(|last| last.borrow().as_ptr());
+    message.unwrap_or(c"".as_ptr())
+}
+
+/// A status and the message that goes with it.
+pub(crate) struct Failure(sealwright_status, String);
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
+
+impl Failure {
+    pub(crate) fn new(status: sealwright_status, message: impl fmt::Display) -> Self {
+        Self(status, message.to_string())
+    }
+
+    pub(crate) fn argument(message: impl fmt::Display) -> Self {
+        Self::new(SEALWRIGHT_ERROR_ARGUMENT, message)
+    }
+
+    pub(crate) fn finished() -> Self {
+        Self::new(SEALWRIGHT_ERROR_STATE, "the handle is already finished")
+    }
+
+    /// Names the file that `error` is about.
+    pub(crate) fn at(path: &std::path::Path, error: impl Into<Self>) -> Self {
+        let Self(status, message) = error.into();
+        Self(status, format!("{}: {message}", path.display()))
+    }
+}
+
+/// Runs `body`, keeps the message of a failure, and lets no panic out.
+pub(crate) fn guard(body: impl FnOnce() -> Result) -> sealwright_status {
+    let Failure(status, message) = match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => return SEALWRIGHT_OK,
+        Ok(Err(failure)) => failure,
+        Err(_) => Failure::new(SEALWRIGHT_ERROR_INTERNAL, "a bug in libsealwright: a panic"),
+    };
+    let message = CString::new(message.replace('\0', " ")).unwrap_or_default();
+    let _ = LAST_ERROR.try_with(|last| last.replace(message));
+    status
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = match (&error, error.kind()) {
+            (Error::BadKey { .. } | Error::LockedIdentity, _) => SEALWRIGHT_ERROR_KEY,
+            (Error::Scheme(SchemeError::KeyLength), _) => SEALWRIGHT_ERROR_KEY,
+            (Error::Scheme(SchemeError::BufferLength), _) => SEALWRIGHT_ERROR_BUFFER,
+            (Error::Scheme(SchemeError::TooLong), _) => SEALWRIGHT_ERROR_TOO_LONG,
+            (Error::OutputExists, _) => SEALWRIGHT_ERROR_EXISTS,
+            (_, ErrorKind::Rejected) => SEALWRIGHT_ERROR_REJECTED,
+            (_, ErrorKind::Usage) => SEALWRIGHT_ERROR_ARGUMENT,
+            (_, ErrorKind::Io) => SEALWRIGHT_ERROR_IO,
+        };
+        Self::new(status, error)
+    }
+}
+
+impl From<SchemeError> for Failure {
+    fn from(error: SchemeError) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<channel::Error> for Failure {
+    fn from(error: channel::Error) -> Self {
+        use channel::Error as E;
+        let status = match error {
+            E::Rejected => SEALWRIGHT_ERROR_REJECTED,
+            E::Truncated => SEALWRIGHT_ERROR_TRUNCATED,
+            E::ChunkLength | E::MessageCap | E::EmptyMessage => SEALWRIGHT_ERROR_ARGUMENT,
+            E::BufferLength => SEALWRIGHT_ERROR_BUFFER,
+            E::KeyLength => SEALWRIGHT_ERROR_KEY,
+            E::MessageTooLong => SEALWRIGHT_ERROR_TOO_LONG,
+            E::KeyExhausted => SEALWRIGHT_ERROR_KEY_EXHAUSTED,
+            E::Closed | E::Forked | E::Counters => SEALWRIGHT_ERROR_STATE,
+            E::Random => SEALWRIGHT_ERROR_IO,
+            E::OutOfMemory => SEALWRIGHT_ERROR_MEMORY,
+            _ => SEALWRIGHT_ERROR_INTERNAL,
+        };
+        Self::new(status, error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    /// Readers, writers and channels carry their own errors inside an `io::Error`.
+    fn from(error: io::Error) -> Self {
+        match error.downcast::<channel::Error>() {
+            Ok(error) => error.into(),
+            Err(error) => Error::from(error).into(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status() {
+        assert_eq!(guard(|| panic!("planted")), SEALWRIGHT_ERROR_INTERNAL);
+        let message = LAST_ERROR.with_borrow(|last| last.to_string_lossy().into_owned());
+        assert!(message.contains("panic"), "{message}");
+    }
+}
