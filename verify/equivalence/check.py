@@ -16,14 +16,15 @@ from pathlib import Path
 import claims
 from claims import Claim
 from harness import ROOT, Fault, build
-from machine import Failure, Library
+from machine import Failure, Library, Routine
 from prove import Proof
 
 MASKED = "sealwright_core::mee_cbc::masked"
-UNPAD = "sealwright_core::intermac_padding::unpad"
+UNPAD = Routine("sealwright_core::intermac_padding::unpad")
 
 # Every window that the two profiles can pass: the longest legal padding, and its bias.
 WINDOWS = [(16, 0)] + [(longest, 1) for longest in range(16, 257, 16)]
+TAG_LENS = [16, 32]
 # The scan reads rows of 32 bytes: no whole row, then whole rows with and without a rest.
 # The last is the default.
 CHUNK_LENS = [3, 31, 32, 33, 64, 97, 1024]
@@ -60,7 +61,7 @@ FAULTS: list[tuple[Fault, Callable[[], Claim]]] = [
     ),
     (
         Fault("differences_cancel", "secret.rs", "equal::<32>", "difference |=", "difference ^="),
-        claims.equal,
+        partial(claims.equal, 32),
     ),
     # Figure 10 of the InterMAC paper has this one.
     (
@@ -73,9 +74,11 @@ FAULTS: list[tuple[Fault, Callable[[], Claim]]] = [
 CHECKS: list[tuple[str, Callable[[], str]]] = []
 
 
-def holds(library: Library, path: str, claim: Callable[[], Claim], avx2: bool = False) -> str:
+def holds(
+    library: Library, routine: Routine, claim: Callable[[], Claim], avx2: bool = False
+) -> str:
     """Passes if the routine meets the claim for all inputs."""
-    proof = Proof(library, path, claim())
+    proof = Proof(library, routine, claim())
     if proof.trace.wide != avx2:
         raise Failure(f"expected code {'with' if avx2 else 'without'} AVX2")
     rehearsal = proof.rehearse()
@@ -88,7 +91,7 @@ def holds(library: Library, path: str, claim: Callable[[], Claim], avx2: bool = 
 
 def refuted(library: Library, fault: Fault, claim: Callable[[], Claim]) -> str:
     """Passes if the solver finds an input on which the faulty routine is really wrong."""
-    proof = Proof(library, fault.symbol, claim())
+    proof = Proof(library, Routine(fault.symbol), claim())
     if not any(proof.rehearse()):
         raise Failure("wrong on every sample, as if its calling convention were misread")
     if proof.counterexample() is None:
@@ -99,8 +102,8 @@ def refuted(library: Library, fault: Fault, claim: Callable[[], Claim]) -> str:
 def plan(library: Library) -> None:
     """Fills `CHECKS`."""
 
-    def add(title: str, path: str, claim: Callable[[], Claim], avx2: bool = False) -> None:
-        CHECKS.append((title, partial(holds, library, path, claim, avx2)))
+    def add(title: str, routine: Routine, claim: Callable[[], Claim], avx2: bool = False) -> None:
+        CHECKS.append((title, partial(holds, library, routine, claim, avx2)))
 
     backends = library.backends()
     if not backends.keys() >= set(FORMS):
@@ -111,12 +114,16 @@ def plan(library: Library) -> None:
             add(f"unpad, {name}, {length} bytes", UNPAD, claim, USES_AVX2[name] and length >= 32)
     for longest, bias in WINDOWS:
         title = f"check_padding, up to {longest} bytes, bias {bias}"
-        add(title, f"{MASKED}::check_padding", partial(claims.check_padding, longest, bias))
+        add(
+            title, Routine(f"{MASKED}::check_padding"), partial(claims.check_padding, longest, bias)
+        )
     for longest in sorted({longest for longest, _ in WINDOWS}):
         title = f"extract_tag, up to {longest} bytes of padding"
-        add(title, f"{MASKED}::extract_tag", partial(claims.extract_tag, longest))
-    add("mask_block", f"{MASKED}::mask_block", claims.mask_block)
-    add("equal, 32 bytes", "sealwright_core::secret::equal", claims.equal)
+        add(title, Routine(f"{MASKED}::extract_tag"), partial(claims.extract_tag, longest))
+    add("mask_block", Routine(f"{MASKED}::mask_block"), claims.mask_block)
+    for index, length in enumerate(TAG_LENS):
+        equal = Routine("sealwright_core::secret::equal", index, len(TAG_LENS))
+        add(f"equal, {length} bytes", equal, partial(claims.equal, length))
     for fault, faulty in FAULTS:
         CHECKS.append((f"planted fault: {fault.name}", partial(refuted, library, fault, faulty)))
 

@@ -116,9 +116,9 @@ def mask_block() -> Claim:
     )
 
 
-def equal() -> Claim:
+def equal(length: int) -> Claim:
     """1 if two tags are the same, and otherwise 0."""
-    a, b = any_bytes("a", TAG_LEN), any_bytes("b", TAG_LEN)
+    a, b = any_bytes("a", length), any_bytes("b", length)
     outputs = [z3.If(z3.Concat(a) == z3.Concat(b), number(1, 8), 0)]
     samples = [filled(a, [1]) + filled(b, [last]) for last in (1, 2)]
     return Claim(Call([Buffer(a), Buffer(b)], [8]), outputs, samples)

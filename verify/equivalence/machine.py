@@ -32,6 +32,15 @@ class Failure(Exception):
 
 
 @dataclass(frozen=True)
+class Routine:
+    """A function's name. A generic one's instances share it, and are counted shortest first."""
+
+    path: str
+    index: int = 0
+    instances: int = 1
+
+
+@dataclass(frozen=True)
 class Buffer:
     """An argument that points to bytes, each a variable."""
 
@@ -104,17 +113,18 @@ class Library:
         loaded = ctypes.cast(self.native.keep, ctypes.c_void_p).value
         assert loaded is not None
         self.slide = loaded - self.image.get_symbol("keep").rebased_addr
-        self.routines: dict[str, set[int]] = {}
+        self.routines: dict[str, set[tuple[int, int]]] = {}
         for symbol in self.image.symbols:
             if symbol.is_function and not symbol.is_import:
-                self.routines.setdefault(rust_path(symbol.name), set()).add(symbol.rebased_addr)
+                instances = self.routines.setdefault(rust_path(symbol.name), set())
+                instances.add((symbol.size, symbol.rebased_addr))
 
-    def find(self, path: str) -> int:
-        """A routine's address. A second copy would escape the proof, so there must be one."""
-        addresses = self.routines.get(path, set())
-        if len(addresses) != 1:
-            raise Failure(f"the library has {len(addresses)} routines named {path}, not 1")
-        return min(addresses)
+    def find(self, routine: Routine) -> int:
+        """A routine's address. An instance that we do not expect would escape the proof."""
+        found = sorted(self.routines.get(routine.path, ()))
+        if len(found) != routine.instances:
+            raise Failure(f"{routine.path} has {len(found)} instances, not {routine.instances}")
+        return found[routine.index][1]
 
     def backends(self) -> dict[str, int]:
         """This CPU's back ends, each with the byte that stands for it."""

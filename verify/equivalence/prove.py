@@ -2,7 +2,7 @@
 
 import z3
 from claims import Claim, Sample, number
-from machine import Failure, Library, Term, Trace, evaluate
+from machine import Failure, Library, Routine, Term, Trace, evaluate
 
 # Z3's own count of its work, so that giving up does not depend on the machine's load.
 EFFORT = 1_000_000_000
@@ -59,8 +59,8 @@ class Dependencies:
 class Proof:
     """One routine against one claim."""
 
-    def __init__(self, library: Library, path: str, claim: Claim) -> None:
-        self.library, self.address, self.claim = library, library.find(path), claim
+    def __init__(self, library: Library, routine: Routine, claim: Claim) -> None:
+        self.library, self.address, self.claim = library, library.find(routine), claim
         self.trace: Trace = library.execute(self.address, claim.call)
 
     def right_on(self, inputs: z3.ModelRef) -> bool:
