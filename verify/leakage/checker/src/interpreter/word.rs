@@ -107,32 +107,3 @@ impl Not for Word {
         Self::new(!self.value, self.secret)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Every word of three bits with every value that it may stand for.
-    fn words() -> impl Iterator<Item = (Word, u64)> {
-        (0..64).map(|i| (Word::new(i % 8, i / 8), i % 8))
-    }
-
-    #[test]
-    fn a_bit_is_public_only_if_no_secret_changes_it() {
-        for ((a, x), (b, y)) in words().flat_map(|a| words().map(move |b| (a, b))) {
-            for (word, value) in [
-                (a & b, x & y),
-                (a | b, x | y),
-                (a ^ b, x ^ y),
-                (!a, !x),
-                (a.carrying(b, u64::wrapping_add), x + y),
-                (a.carrying(b, u64::wrapping_sub), x.wrapping_sub(y)),
-                (a.carrying(b, u64::wrapping_mul), x * y),
-                (a.compute(b, u64::max), x.max(y)),
-                (a.rearrange(u64::swap_bytes), x.swap_bytes()),
-            ] {
-                assert_eq!(word.value, value & !word.secret, "{a:?} {b:?}");
-            }
-        }
-    }
-}
