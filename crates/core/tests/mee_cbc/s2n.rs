@@ -8,7 +8,7 @@
 pub type Compress = fn(&mut [u32; 8], &[[u8; 64]]);
 
 /// Ends a hash whose `state` has taken one block.
-fn finish(compress: Compress, mut state: [u32; 8], data: &[u8]) -> Vec<u8> {
+pub fn finish(compress: Compress, mut state: [u32; 8], data: &[u8]) -> Vec<u8> {
     let mut padded = [data, &[0x80]].concat();
     padded.resize((data.len() + 9).next_multiple_of(64) - 8, 0);
     padded.extend((8 * (64 + data.len() as u64)).to_be_bytes());

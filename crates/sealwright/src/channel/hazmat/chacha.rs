@@ -8,6 +8,7 @@ use chacha20::{ChaChaCore, R20, variants::Ietf};
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
+use super::cipher::publish;
 use super::{ChunkCipher, NONCE_LEN, TAG_LEN};
 use crate::channel::Error;
 
@@ -41,9 +42,8 @@ impl ChunkCipher for ChaChaPoly {
     ) -> Result<(), Error> {
         let mut stream = Keystream::new(&self.0, nonce);
         let expected = u128::from_ne_bytes(stream.tag(chunk));
-        if !bool::from(expected.ct_eq(&u128::from_ne_bytes(*tag))) {
-            return Err(Error::Rejected);
-        }
+        let verdict = expected.ct_eq(&u128::from_ne_bytes(*tag));
+        publish(verdict.unwrap_u8().into())?;
         stream.apply(InOutBuf::new(chunk, out).map_err(|_| Error::BufferLength)?);
         Ok(())
     }

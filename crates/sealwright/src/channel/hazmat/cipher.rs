@@ -32,6 +32,16 @@ pub trait ChunkCipher: Send + Sync {
     fn chunk_limit(&self, chunk_len: usize) -> u64;
 }
 
+/// The point where the verdict on a tag, 1 or 0, becomes public. It stays out of line so that a
+/// leakage checker can find it in a release build.
+#[inline(never)]
+pub(super) fn publish(accepted: usize) -> Result<(), Error> {
+    match std::hint::black_box(accepted) {
+        0 => Err(Error::Rejected),
+        _ => Ok(()),
+    }
+}
+
 /// One of libInterMAC's two ciphers under `key`.
 pub(in crate::channel) fn keyed(cipher: Cipher, key: &[u8]) -> Result<Box<dyn ChunkCipher>, Error> {
     Ok(match cipher {

@@ -1,6 +1,7 @@
 //! `im-aes128-gcm`: standard AES-128-GCM, from `ring` with that feature and from RustCrypto
 //! without it.
 
+use super::cipher::publish;
 use super::{ChunkCipher, NONCE_LEN, TAG_LEN};
 use crate::channel::Error;
 
@@ -16,7 +17,7 @@ mod provider {
     use aes_gcm::aead::inout::InOutBuf;
     use aes_gcm::{AeadInOut, Aes128Gcm, KeyInit};
 
-    use super::{ChunkCipher, Error, NONCE_LEN, TAG_LEN};
+    use super::{ChunkCipher, Error, NONCE_LEN, TAG_LEN, publish};
 
     pub struct Gcm(Aes128Gcm);
 
@@ -47,7 +48,7 @@ mod provider {
             let opened = self
                 .0
                 .decrypt_inout_detached(nonce.into(), &[], buffer, tag.into());
-            opened.map_err(|_| Error::Rejected)
+            publish(opened.is_ok().into())
         }
 
         fn chunk_limit(&self, chunk_len: usize) -> u64 {
@@ -60,7 +61,7 @@ mod provider {
 mod provider {
     use ring::aead::{AES_128_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 
-    use super::{ChunkCipher, Error, NONCE_LEN, TAG_LEN};
+    use super::{ChunkCipher, Error, NONCE_LEN, TAG_LEN, publish};
 
     pub struct Gcm(LessSafeKey);
 
@@ -99,7 +100,7 @@ mod provider {
             let opened =
                 self.0
                     .open_in_place_separate_tag(nonce, Aad::empty(), (*tag).into(), out, 0..);
-            opened.map(drop).map_err(|_| Error::Rejected)
+            publish(opened.is_ok().into())
         }
 
         fn chunk_limit(&self, chunk_len: usize) -> u64 {
