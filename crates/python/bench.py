@@ -1,0 +1,131 @@
+"""Measures the installed package beside `AESSIV` of `cryptography`, and two threads beside one.
+
+The two sides of a row run in alternating batches, and each counts with its best. A row's ratio is
+the lower of encryption and decryption.
+"""
+
+import argparse
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import pyarrow as pa
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+from sealwright import Key, Records
+from sealwright.schemes import Flex
+
+AD = bytes(16)
+RECORDS = Records.deterministic(Key.generate(), "benchmark")
+SIV = AESSIV(AESSIV.generate_key(512))
+
+Batch = Callable[[], object]
+
+
+class Pair(NamedTuple):
+    """Two batches that do the same work, on this many values."""
+
+    ours: Batch
+    peer: Batch
+    values: int
+
+
+def repeat(call: Callable[..., bytes], data: bytes, ad: object, count: int) -> Batch:
+    def batch() -> None:
+        for _ in range(count):
+            call(data, ad)
+
+    return batch
+
+
+def record() -> Iterator[Pair]:
+    """One deterministic record of 16 bytes a call."""
+    value, count = os.urandom(16), 2000
+    for ours, our_input, peer, peer_input in [
+        (RECORDS.encrypt, value, SIV.encrypt, value),
+        (RECORDS.decrypt, RECORDS.encrypt(value, AD), SIV.decrypt, SIV.encrypt(value, [AD])),
+    ]:
+        yield Pair(repeat(ours, our_input, AD, count), repeat(peer, peer_input, [AD], count), count)
+
+
+def column() -> Iterator[Pair]:
+    """A million values of 32 bytes. The peer gets them as a list, and gives one."""
+    values, ad = [os.urandom(32) for _ in range(1_000_000)], [AD]
+    encrypt, decrypt = SIV.encrypt, SIV.decrypt
+    plain = pa.array(values)
+    sealed, ciphertexts = RECORDS.encrypt_column(plain, AD), [encrypt(v, ad) for v in values]
+    yield Pair(
+        lambda: RECORDS.encrypt_column(plain, AD),
+        lambda: [encrypt(value, ad) for value in values],
+        len(values),
+    )
+    yield Pair(
+        lambda: RECORDS.decrypt_column(sealed, AD),
+        lambda: [decrypt(ciphertext, ad) for ciphertext in ciphertexts],
+        len(values),
+    )
+
+
+def threads() -> Iterator[Pair]:
+    """OCH on 64 buffers of 1 MiB: shared between two threads, and on one."""
+    flex, data = Flex.och(Key.generate()), os.urandom(1 << 20)
+    # The results are thrown away, so one nonce serves.
+    ciphertext = flex.encrypt(bytes(32), data, AD)
+    with ThreadPoolExecutor(2) as pool:
+
+        def spread(call: Callable[..., bytes], data: bytes, threads: int) -> Batch:
+            def share(count: int) -> None:
+                for _ in range(count):
+                    call(bytes(32), data, AD)
+
+            return lambda: list(pool.map(share, [64 // threads] * threads))
+
+        for call, given in (flex.encrypt, data), (flex.decrypt, ciphertext):
+            yield Pair(spread(call, given, 2), spread(call, given, 1), 64)
+
+
+# Each row's pairs, its number of rounds, and its target.
+ROWS = {
+    "python-record": (record, 200, 3.0),
+    "python-column": (column, 5, 15.0),
+    "python-threads": (threads, 100, 1.6),
+}
+
+
+def seconds(batch: Batch) -> float:
+    start = time.perf_counter()
+    batch()
+    return time.perf_counter() - start
+
+
+def best(pair: Pair, rounds: int) -> tuple[float, float]:
+    """Return our and the peer's nanoseconds for one value."""
+    ours, peer = zip(
+        *((seconds(pair.ours), seconds(pair.peer)) for _ in range(rounds)), strict=True
+    )
+    return min(ours) / pair.values * 1e9, min(peer) / pair.values * 1e9
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", action="store_true", help="print one object: row to ratio")
+    parser.add_argument("--only", choices=ROWS, help="measure one row")
+    arguments = parser.parse_args()
+    ratios = {}
+    for name in [arguments.only] if arguments.only else ROWS:
+        pairs, rounds, target = ROWS[name]
+        times = [best(pair, rounds) for pair in pairs()]
+        ratios[name] = round(min(peer / ours for ours, peer in times), 2)
+        if not arguments.json:
+            print(f"{name}: {ratios[name]} (target {target})")
+            for step, (ours, peer) in zip(("encrypt", "decrypt"), times, strict=True):
+                print(f"  {step}: {ours:,.0f} ns against {peer:,.0f} ns")
+    if arguments.json:
+        print(json.dumps(ratios))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,26 @@
+"""Authenticated encryption that picks the scheme and the nonces for you.
+
+A `Keyring` encrypts files (`open`), short values and Arrow columns (`Records`), and connections
+(`sealwright.channel`). `sealwright.spark` has column functions for PySpark, and
+`sealwright.schemes` has the schemes themselves.
+"""
+
+from ._errors import Error, RejectedError, UsageError
+from ._files import PassphraseCost, Writer, open
+from ._native import VERSION as _VERSION
+from ._native import Identity, Key, Keyring, Records
+
+__version__ = _VERSION
+
+__all__ = [
+    "Error",
+    "Identity",
+    "Key",
+    "Keyring",
+    "PassphraseCost",
+    "Records",
+    "RejectedError",
+    "UsageError",
+    "Writer",
+    "open",
+]

@@ -1,0 +1,22 @@
+"""The exceptions. Failures of the system are `OSError`, and wrong types `TypeError`."""
+
+
+class Error(Exception):
+    """The base of Sealwright's exceptions. No message holds a key, a passphrase or plaintext."""
+
+    __module__ = "sealwright"
+
+    row: int | None = None
+    """The row at fault, counted from 0, if the input was a column."""
+
+
+class RejectedError(Error):
+    """The input is not authentic or was cut short, or no key fits it."""
+
+    __module__ = "sealwright"
+
+
+class UsageError(Error, ValueError):
+    """The call asks for something that cannot be done, or a key is unusable."""
+
+    __module__ = "sealwright"

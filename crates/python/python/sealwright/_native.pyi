@@ -1,0 +1,285 @@
+from collections.abc import Iterable
+from typing import Any, Literal, Protocol, Self, TypeAlias, final, type_check_only
+
+from _typeshed import ReadableBuffer, StrPath, WriteableBuffer
+
+__all__ = [
+    "VERSION",
+    "Column",
+    "Copa",
+    "CopaPaper",
+    "CopaV1",
+    "Cope",
+    "Flex",
+    "Handshake",
+    "Identity",
+    "Key",
+    "Keyring",
+    "MeeCbc",
+    "MeeCbcTls12",
+    "NoncelessRiv",
+    "Opener",
+    "Reader",
+    "Records",
+    "Riv",
+    "Sealer",
+    "Writer",
+]
+
+VERSION: str
+
+@type_check_only
+class _ArrowArray(Protocol):
+    def __arrow_c_array__(self) -> tuple[object, object]: ...
+
+@type_check_only
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+_Arrow: TypeAlias = _ArrowArray | _ArrowStream
+_Bytes: TypeAlias = ReadableBuffer
+_Text: TypeAlias = str | ReadableBuffer
+_Permutation: TypeAlias = Literal["simpira", "sparkle"]
+
+@final
+class Key:
+    @staticmethod
+    def generate() -> Key: ...
+    @staticmethod
+    def from_bytes(data: _Bytes) -> Key: ...
+    @staticmethod
+    def parse(text: str) -> Key: ...
+    @property
+    def id(self) -> str: ...
+    def to_text(self) -> str: ...
+    def expose_bytes(self) -> bytes: ...
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+
+@final
+class Keyring:
+    def __new__(cls, keys: Iterable[Key]) -> Self: ...
+    @staticmethod
+    def generate() -> Keyring: ...
+    @staticmethod
+    def parse(contents: _Text) -> Keyring: ...
+    @staticmethod
+    def load(path: StrPath) -> Keyring: ...
+    @staticmethod
+    def rotate_file(path: StrPath) -> Keyring: ...
+    def save(self, path: StrPath) -> None: ...
+    def rotated(self) -> Keyring: ...
+    @property
+    def primary(self) -> Key: ...
+    @property
+    def keys(self) -> tuple[Key, ...]: ...
+    def to_text(self) -> str: ...
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+
+@final
+class Identity:
+    @staticmethod
+    def parse(contents: _Text, *, passphrase: str | None = None) -> Identity: ...
+    @staticmethod
+    def load(path: StrPath, *, passphrase: str | None = None) -> Identity: ...
+
+@final
+class Records:
+    @staticmethod
+    def randomized(keyring: Keyring | Key, purpose: _Text) -> Records: ...
+    @staticmethod
+    def deterministic(keyring: Keyring | Key, purpose: _Text) -> Records: ...
+    @staticmethod
+    def compact(key: Key, purpose: _Text, stretch: int) -> Records: ...
+    @staticmethod
+    def compact_unauthenticated(key: Key, purpose: _Text) -> Records: ...
+    @property
+    def overhead(self) -> int: ...
+    def encrypt(self, data: _Bytes, associated_data: _Bytes | None = None) -> bytes: ...
+    def decrypt(self, record: _Bytes, associated_data: _Bytes | None = None) -> bytes: ...
+    def reencrypt(self, record: _Bytes, associated_data: _Bytes | None = None) -> bytes: ...
+    def lookup_values(self, data: _Bytes, associated_data: _Bytes | None = None) -> list[bytes]: ...
+    def key_id(self, record: _Bytes) -> str | None: ...
+    def needs_rotation(self, record: _Bytes) -> bool: ...
+    def encrypt_column(
+        self, column: _Arrow, associated_data: _Arrow | _Bytes | None = None
+    ) -> Any: ...
+    def decrypt_column(
+        self,
+        column: _Arrow,
+        associated_data: _Arrow | _Bytes | None = None,
+        *,
+        text: bool = False,
+        errors: Literal["raise", "null"] = "raise",
+    ) -> Any: ...
+    def reencrypt_column(
+        self, column: _Arrow, associated_data: _Arrow | _Bytes | None = None
+    ) -> Any: ...
+
+@final
+class Column:
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]: ...
+    def __len__(self) -> int: ...
+
+@final
+class Reader:
+    def __new__(
+        cls,
+        file: object,
+        seekable: bool,
+        keys: list[Key | Keyring],
+        passphrase: str | None,
+        identities: list[Identity],
+        context: _Text,
+        max_passphrase_memory: int | None,
+    ) -> Self: ...
+    @property
+    def length(self) -> int | None: ...
+    def read_into(self, buffer: WriteableBuffer, position: int) -> int: ...
+    def read_all(self, position: int) -> bytes: ...
+
+@final
+class Writer:
+    def __new__(
+        cls,
+        file: object,
+        overwrite: bool,
+        keys: list[Key | Keyring],
+        passphrase: str | None,
+        recipients: list[str],
+        context: _Text,
+        layout: tuple[str, str, int, bool, bool, tuple[int, int, int] | None],
+    ) -> Self: ...
+    @property
+    def position(self) -> int: ...
+    def write(self, data: _Bytes) -> int: ...
+    def flush(self) -> None: ...
+    def finish(self) -> None: ...
+    def discard(self) -> None: ...
+
+@final
+class Handshake:
+    def __new__(
+        cls,
+        key: Key,
+        role: str,
+        *,
+        cipher: str | None = None,
+        chunk_size: int | None = None,
+        max_message_size: int | None = None,
+        rekey_interval: int | None = None,
+    ) -> Self: ...
+    @property
+    def hello(self) -> bytes: ...
+    def finish(self, peer_hello: _Bytes) -> tuple[Sealer, Opener]: ...
+
+@final
+class Sealer:
+    def seal(self, message: _Bytes) -> bytes: ...
+    def close(self) -> bytes: ...
+
+@final
+class Opener:
+    def feed(self, data: _Bytes) -> None: ...
+    def take(self) -> bytes | None: ...
+    @property
+    def closed(self) -> bool: ...
+
+@type_check_only
+class _WithNonce:
+    def encrypt(
+        self, nonce: _Bytes, data: _Bytes, associated_data: _Bytes | None = None
+    ) -> bytes: ...
+    def decrypt(
+        self, nonce: _Bytes, data: _Bytes, associated_data: _Bytes | None = None
+    ) -> bytes: ...
+
+@type_check_only
+class _WithoutNonce:
+    def encrypt(self, data: _Bytes, associated_data: _Bytes | None = None) -> bytes: ...
+    def decrypt(self, data: _Bytes, associated_data: _Bytes | None = None) -> bytes: ...
+
+@final
+class Flex(_WithNonce):
+    @staticmethod
+    def och(
+        key: Key | _Bytes,
+        setup: _Bytes | None = None,
+        *,
+        permutation: _Permutation = "simpira",
+        hidden_nonce: int = 0,
+    ) -> Flex: ...
+    @staticmethod
+    def civ(
+        key: Key | _Bytes,
+        setup: _Bytes | None = None,
+        *,
+        permutation: _Permutation = "simpira",
+        hidden_nonce: int = 0,
+    ) -> Flex: ...
+    @staticmethod
+    def robust(
+        key: Key | _Bytes,
+        setup: _Bytes | None = None,
+        *,
+        stretch: int,
+        permutation: _Permutation = "simpira",
+        hidden_nonce: int = 0,
+    ) -> Flex: ...
+    @staticmethod
+    def robust_unauthenticated(
+        key: Key | _Bytes,
+        setup: _Bytes | None = None,
+        *,
+        permutation: _Permutation = "simpira",
+        hidden_nonce: int = 0,
+    ) -> Flex: ...
+    @property
+    def overhead(self) -> int: ...
+
+@final
+class Riv(_WithNonce):
+    def __new__(cls, key: _Bytes, *, passes: int = 3, block_size: int = 1024) -> Self: ...
+
+@final
+class NoncelessRiv(_WithoutNonce):
+    def __new__(cls, key: _Bytes, *, passes: int = 3, block_size: int = 1024) -> Self: ...
+
+@final
+class Copa(_WithNonce):
+    def __new__(cls, key: _Bytes) -> Self: ...
+
+@final
+class CopaV1(_WithNonce):
+    def __new__(cls, key: _Bytes) -> Self: ...
+
+@final
+class CopaPaper(_WithoutNonce):
+    def __new__(cls, key: _Bytes) -> Self: ...
+
+@final
+class Cope:
+    def __new__(cls, key: _Bytes, *, partial_blocks: bool = False) -> Self: ...
+    def encrypt(self, data: _Bytes) -> bytes: ...
+    def decrypt(self, data: _Bytes) -> bytes: ...
+
+@final
+class MeeCbc:
+    def __new__(cls, enc_key: _Bytes, mac_key: _Bytes) -> Self: ...
+    def encrypt(self, iv: _Bytes, data: _Bytes) -> bytes: ...
+    def decrypt(self, data: _Bytes) -> bytes: ...
+
+@final
+class MeeCbcTls12:
+    def __new__(cls, enc_key: _Bytes, mac_key: _Bytes) -> Self: ...
+    def encrypt(
+        self,
+        sequence: int,
+        iv: _Bytes,
+        data: _Bytes,
+        *,
+        content_type: int = 23,
+        padding: int | None = None,
+    ) -> bytes: ...
+    def decrypt(self, sequence: int, record: _Bytes) -> tuple[int, bytes]: ...

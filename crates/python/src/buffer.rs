@@ -1,0 +1,188 @@
+//! Bytes in and out of Python, and when the interpreter lock is released for them.
+//!
+//! A caller's buffer is used where it lies. As with `hashlib` and `readinto`, the caller must not
+//! change it from another thread during the call; Python itself keeps it from moving.
+
+use std::ops::{Deref, Range};
+use std::{ptr, slice};
+
+use pyo3::buffer::PyUntypedBuffer;
+use pyo3::exceptions::{PyMemoryError, PyTypeError};
+use pyo3::marker::Ungil;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyMemoryView, PyString};
+use pyo3::{ffi, intern};
+
+use crate::error::{UsageError, wrong_type};
+
+/// From this many bytes on, the work takes clearly longer than handing over the interpreter lock.
+const LONG: usize = 16 << 10;
+
+/// Runs `work` on `len` bytes, and lets other threads run meanwhile if those are many.
+#[inline]
+pub fn run<T: Ungil>(py: Python<'_>, len: usize, work: impl Ungil + FnOnce() -> T) -> T {
+    if len < LONG { work() } else { py.detach(work) }
+}
+
+/// An argument that is any object with the buffer protocol.
+pub enum Bytes<'a> {
+    /// A `bytes` object, which needs no bookkeeping.
+    Plain(&'a [u8]),
+    /// A contiguous buffer that is not empty.
+    Exported(PyUntypedBuffer),
+    /// A copy of any other.
+    Copied(PyBackedBytes),
+}
+
+impl Bytes<'_> {
+    pub const EMPTY: Self = Self::Plain(b"");
+
+    /// The bytes, which must be exactly `N`. `name` says what they are.
+    pub fn exactly<const N: usize>(&self, name: &str) -> PyResult<&[u8; N]> {
+        self[..].try_into().map_err(|_| {
+            UsageError::new_err(format!("{name} must be {N} bytes, not {}", self.len()))
+        })
+    }
+
+    #[cold]
+    fn from_buffer(object: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let py = object.py();
+        if object.is_instance_of::<PyString>() {
+            return Err(PyTypeError::new_err(
+                "expected bytes, not str; encode the text first, as with text.encode()",
+            ));
+        }
+        match PyUntypedBuffer::get(object) {
+            // The bytes of an array of objects are addresses, which nobody means to store.
+            Ok(buffer) if buffer.format() == c"O" => Err(PyTypeError::new_err(
+                "expected bytes, not an array of objects",
+            )),
+            Ok(buffer) if buffer.len_bytes() == 0 => Ok(Self::EMPTY),
+            Ok(buffer) if buffer.is_c_contiguous() => Ok(Self::Exported(buffer)),
+            Err(error) if error.is_instance_of::<PyTypeError>(py) => {
+                Err(wrong_type("a bytes-like object", object))
+            }
+            _ => {
+                let copy = PyMemoryView::from(object)?.call_method0(intern!(py, "tobytes"))?;
+                Ok(Self::Copied(copy.cast_into::<PyBytes>()?.into()))
+            }
+        }
+    }
+}
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Bytes<'a> {
+    type Error = PyErr;
+
+    #[inline]
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        match object.extract() {
+            Ok(bytes) => Ok(Self::Plain(bytes)),
+            Err(_) => Self::from_buffer(&object),
+        }
+    }
+}
+
+impl Deref for Bytes<'_> {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Plain(bytes) => bytes,
+            // SAFETY: the buffer is contiguous, not empty, and exported for as long as `self` lives.
+            Self::Exported(buffer) => unsafe {
+                slice::from_raw_parts(buffer.buf_ptr().cast(), buffer.len_bytes())
+            },
+            Self::Copied(bytes) => bytes,
+        }
+    }
+}
+
+/// The bytes of an optional argument, where `None` means none.
+#[inline]
+pub fn or_empty<'a>(bytes: &'a Option<Bytes<'_>>) -> &'a [u8] {
+    bytes.as_deref().unwrap_or_default()
+}
+
+/// An argument that is text or bytes, such as a purpose. Text stands for its UTF-8.
+pub struct Text<'a>(pub Bytes<'a>);
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Text<'a> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        if object.is_instance_of::<PyString>() {
+            return Ok(Self(Bytes::Plain(object.extract::<&str>()?.as_bytes())));
+        }
+        object.extract().map(Self)
+    }
+}
+
+/// Lets `work` fill the writable buffer of `object`.
+pub fn fill<T: Send>(
+    object: &Bound<'_, PyAny>,
+    work: impl Send + FnOnce(&mut [u8]) -> PyResult<T>,
+) -> PyResult<T> {
+    let buffer = PyUntypedBuffer::get(object)?;
+    if buffer.readonly() || !buffer.is_c_contiguous() {
+        return Err(wrong_type("a writable, contiguous buffer", object));
+    }
+    if buffer.len_bytes() == 0 {
+        return work(&mut []);
+    }
+    // SAFETY: the buffer is writable, contiguous, not empty, and exported until this returns.
+    let target = unsafe { slice::from_raw_parts_mut(buffer.buf_ptr().cast(), buffer.len_bytes()) };
+    object.py().detach(|| work(target))
+}
+
+/// Makes a `bytes` object of `len` zeros for `work` to overwrite. Unlike `PyBytes::new_with`, it
+/// touches the memory only after releasing the lock, and that is much of a long call's time.
+#[inline]
+pub fn new_bytes<'py, T: Send>(
+    py: Python<'py>,
+    len: usize,
+    work: impl Send + FnOnce(&mut [u8]) -> PyResult<T>,
+) -> PyResult<(Bound<'py, PyBytes>, T)> {
+    let size = len.try_into().map_err(|_| PyMemoryError::new_err(()))?;
+    // SAFETY: a null source asks for `size` uninitialised bytes. The result is a new reference to a
+    // `bytes` object, or null with an exception set.
+    let bytes: Bound<'py, PyBytes> = unsafe {
+        Bound::from_owned_ptr_or_err(py, ffi::PyBytes_FromStringAndSize(ptr::null(), size))?
+            .cast_into_unchecked()
+    };
+    // SAFETY: the object has `len` bytes, and nobody else has it unless it is the empty one.
+    let memory: &mut [std::mem::MaybeUninit<u8>] =
+        unsafe { slice::from_raw_parts_mut(ffi::PyBytes_AsString(bytes.as_ptr()).cast(), len) };
+    let result = run(py, len, || {
+        memory.fill(std::mem::MaybeUninit::new(0));
+        // SAFETY: the line above initialised every byte.
+        work(unsafe { memory.assume_init_mut() })
+    })?;
+    Ok((bytes, result))
+}
+
+/// Copies `data` into a `bytes` object.
+#[inline]
+pub fn to_bytes<'py>(py: Python<'py>, data: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+    let copy = |out: &mut [u8]| {
+        out.copy_from_slice(data);
+        Ok(())
+    };
+    Ok(new_bytes(py, data.len(), copy)?.0)
+}
+
+/// Gives `work` room of `len` bytes, and returns the part that it names.
+#[inline]
+pub fn produce<'py>(
+    py: Python<'py>,
+    len: usize,
+    work: impl Send + FnOnce(&mut [u8]) -> PyResult<Range<usize>>,
+) -> PyResult<Bound<'py, PyBytes>> {
+    let (room, part) = new_bytes(py, len, work)?;
+    if part.len() == len {
+        Ok(room)
+    } else {
+        to_bytes(py, &room.as_bytes()[part])
+    }
+}

@@ -1,0 +1,43 @@
+//! `sealwright._native`: the compiled half of the Python package.
+//!
+//! Doc comments on Python classes and methods become their docstrings. The Python half, in
+//! `python/sealwright`, adds the `io` objects, sockets and Spark, and says what is public.
+//!
+//! Key schedules are boxed inside classes, because Python aligns objects to 16 bytes at most.
+
+#[allow(unsafe_code)]
+mod arrow;
+#[allow(unsafe_code)]
+mod buffer;
+mod channel;
+mod column;
+mod error;
+mod file;
+mod keys;
+mod records;
+mod schemes;
+mod stream;
+
+#[pyo3::pymodule(name = "_native")]
+mod native {
+    #[pymodule_export]
+    use crate::arrow::Column;
+    #[pymodule_export]
+    use crate::channel::{Handshake, Opener, Sealer};
+    #[pymodule_export]
+    use crate::file::{Reader, Writer};
+    #[pymodule_export]
+    use crate::keys::{Identity, Key, Keyring};
+    #[pymodule_export]
+    use crate::records::Records;
+    #[pymodule_export]
+    use crate::schemes::{
+        copa::{Copa, CopaPaper, CopaV1, Cope},
+        flex::Flex,
+        mee_cbc::{MeeCbc, MeeCbcTls12},
+        riv::{NoncelessRiv, Riv},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,77 @@
+import pickle
+import stat
+from pathlib import Path
+
+import pytest
+
+import sealwright
+from sealwright import Identity, Key, Keyring, Records, UsageError, hazmat, schemes
+
+
+def test_a_keyring_file_is_private_and_never_overwritten(keyring):
+    keyring.save("app.keys")
+    assert stat.S_IMODE(Path("app.keys").stat().st_mode) == 0o600
+    with pytest.raises(FileExistsError, match=r"app\.keys"):
+        Keyring.generate().save("app.keys")
+    assert Keyring.load(Path("app.keys")) == keyring
+
+
+def test_rotation_adds_a_primary(keyring):
+    keyring.save("app.keys")
+    for rotated in (keyring.rotated(), Keyring.rotate_file("app.keys")):
+        assert rotated.keys == (rotated.primary, keyring.primary)
+        assert rotated.primary != keyring.primary
+    assert len({rotated, Keyring.load("app.keys"), Keyring(rotated.keys)}) == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_keyring_from_a_windows_editor_parses(keyring, encoding):
+    assert Keyring.parse(keyring.to_text().replace("\n", "\r\n").encode(encoding)) == keyring
+
+
+def test_errors_name_the_place_and_never_the_key(keyring):
+    text = keyring.primary.to_text()
+    Path("bad.keys").write_text(f"# comment\n{text[:-1]}\n")
+    for call, expected in [
+        (lambda: Keyring.load("bad.keys"), r"bad\.keys: line 2"),
+        (lambda: Keyring.load(text), "the key itself"),
+        (lambda: Identity.parse(text), "not an age identity"),
+        (lambda: sealwright.open("x", "wb", recipients=text), "secret key"),
+    ]:
+        with pytest.raises(UsageError, match=expected) as caught:
+            call()
+        assert text[20:40] not in str(caught.value)
+    with pytest.raises(FileNotFoundError) as missing:
+        Keyring.load("missing.keys")
+    assert missing.value.filename == "missing.keys"
+
+
+def test_unusable_keys_are_refused():
+    with pytest.raises(UsageError, match="32 bytes, not 16"):
+        Key.from_bytes(bytes(16))
+    with pytest.raises(UsageError, match="no key"):
+        Keyring([])
+    with pytest.raises(TypeError, match="a Key or a Keyring, not bytes"):
+        Records.randomized(bytes(32), "purpose")
+
+
+def test_whatever_holds_a_key_is_redacted_and_not_picklable(root):
+    secret = b"A" * 32
+    key = Key.from_bytes(secret)
+    for holder in [
+        key,
+        Keyring([key]),
+        Records.deterministic(key, "purpose"),
+        Identity.load(root / "crates/sealwright/tests/files/samples/x25519.identity"),
+        schemes.Flex.och(key),
+        schemes.Riv(secret[:16]),
+        schemes.Copa(secret[:16]),
+        schemes.MeeCbc(secret[:16], secret),
+        hazmat.Cope(secret[:16]),
+    ]:
+        for form in ("AAAA", "41414141", "65, 65", "KEY-1"):
+            assert form not in f"{holder!r} {holder}"
+        for protocol in range(pickle.HIGHEST_PROTOCOL + 1):
+            with pytest.raises(TypeError, match="pickle"):
+                pickle.dumps(holder, protocol)
+    assert key.id in repr(key)
