@@ -69,6 +69,14 @@ def column() -> Iterator[Pair]:
     )
 
 
+def column_on_one_core() -> Iterator[Pair]:
+    """The same, where a long column cannot be spread over threads. Linux only."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    yield from column()
+    os.sched_setaffinity(0, cores)
+
+
 def threads() -> Iterator[Pair]:
     """OCH on 64 buffers of 1 MiB: shared between two threads, and on one."""
     flex, data = Flex.och(Key.generate()), os.urandom(1 << 20)
@@ -91,6 +99,7 @@ def threads() -> Iterator[Pair]:
 ROWS = {
     "python-record": (record, 200, 3.0),
     "python-column": (column, 5, 15.0),
+    "python-column-one-core": (column_on_one_core, 5, 15.0),
     "python-threads": (threads, 100, 1.6),
 }
 

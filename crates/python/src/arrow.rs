@@ -1,12 +1,16 @@
 //! Columns in and out through the Arrow PyCapsule interface.
 
+use std::alloc::{self, Layout};
 use std::ffi::{CStr, c_int};
+use std::ops::Range;
 
+use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type, to_ffi};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_array::{ArrayRef, make_array, new_null_array};
+use arrow_array::{ArrayAccessor, ArrayRef, make_array, new_null_array};
+use arrow_buffer::ArrowNativeType;
 use arrow_schema::{ArrowError, DataType};
-use pyo3::exceptions::{PyOSError, PyTypeError};
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -22,7 +26,9 @@ pub fn is_column(object: &Bound<'_, PyAny>) -> PyResult<bool> {
 
 /// A column of another library, without a copy. Its chunks have one of the binary types.
 pub struct Imported {
-    pub chunks: Vec<ArrayRef>,
+    chunks: Vec<ArrayRef>,
+    /// The first row of each chunk, and then the number of rows.
+    starts: Vec<usize>,
     /// Whether its offsets have 64 bits.
     pub large: bool,
 }
@@ -40,7 +46,49 @@ impl Imported {
     }
 
     pub fn len(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.len()).sum()
+        self.starts[self.chunks.len()]
+    }
+
+    /// Calls `each` with these rows in order, and with `None` for a null.
+    #[inline]
+    pub fn visit<'a>(&'a self, rows: Range<usize>, mut each: impl FnMut(Option<&'a [u8]>)) {
+        #[inline]
+        fn walk<'a>(
+            array: impl ArrayAccessor<Item = &'a [u8]>,
+            rows: Range<usize>,
+            each: &mut impl FnMut(Option<&'a [u8]>),
+        ) {
+            match array.nulls() {
+                None => rows.for_each(|row| each(Some(array.value(row)))),
+                Some(nulls) => {
+                    rows.for_each(|row| each(nulls.is_valid(row).then(|| array.value(row))))
+                }
+            }
+        }
+        let first = self.starts.partition_point(|&start| start <= rows.start) - 1;
+        let chunks = self.chunks[first..].iter().zip(&self.starts[first..]);
+        for (array, &start) in chunks.take_while(|&(_, &start)| start < rows.end) {
+            let rows = rows.start.saturating_sub(start)..array.len().min(rows.end - start);
+            match array.data_type() {
+                DataType::Binary => walk(array.as_binary::<i32>(), rows, &mut each),
+                DataType::LargeBinary => walk(array.as_binary::<i64>(), rows, &mut each),
+                DataType::BinaryView => walk(array.as_binary_view(), rows, &mut each),
+                _ => walk(array.as_fixed_size_binary(), rows, &mut each),
+            }
+        }
+    }
+
+    fn from_chunks(chunks: Vec<ArrayRef>, kind: &DataType) -> Self {
+        let mut starts = vec![0];
+        for (i, chunk) in chunks.iter().enumerate() {
+            starts.push(starts[i] + chunk.len());
+        }
+        let large = *kind == DataType::LargeBinary;
+        Self {
+            chunks,
+            starts,
+            large,
+        }
     }
 
     fn from_array((schema, array): (Bound<'_, PyCapsule>, Bound<'_, PyCapsule>)) -> PyResult<Self> {
@@ -57,10 +105,7 @@ impl Imported {
             return Err(already_consumed());
         }
         let kind = binary_type(&schema)?;
-        Ok(Self {
-            large: kind == DataType::LargeBinary,
-            chunks: vec![chunk(array, kind)?],
-        })
+        Ok(Self::from_chunks(vec![chunk(array, kind.clone())?], &kind))
     }
 
     fn from_stream(capsule: &Bound<'_, PyCapsule>) -> PyResult<Self> {
@@ -84,8 +129,7 @@ impl Imported {
             let status = unsafe { get_next(&mut stream, &mut array) };
             check(&mut stream, status)?;
             if array.is_released() {
-                let large = kind == DataType::LargeBinary;
-                return Ok(Self { chunks, large });
+                return Ok(Self::from_chunks(chunks, &kind));
             }
             chunks.push(chunk(array, kind.clone())?);
         }
@@ -96,7 +140,7 @@ fn already_consumed() -> PyErr {
     UsageError::new_err("the Arrow column has already been consumed")
 }
 
-fn malformed(error: ArrowError) -> PyErr {
+pub fn malformed(error: ArrowError) -> PyErr {
     UsageError::new_err(format!("the Arrow column is malformed: {error}"))
 }
 
@@ -137,6 +181,33 @@ fn chunk(array: FFI_ArrowArray, kind: DataType) -> PyResult<ArrayRef> {
     data.align_buffers();
     data.validate_full().map_err(malformed)?;
     Ok(make_array(data))
+}
+
+/// Untouched zeros for a new array, or `MemoryError`.
+pub fn zeroed<T: ArrowNativeType>(len: usize) -> PyResult<Vec<T>> {
+    let no_memory = || PyMemoryError::new_err("the column is too large for this machine's memory");
+    let layout = Layout::array::<T>(len).map_err(|_| no_memory())?;
+    if layout.size() == 0 {
+        return Ok(Vec::new());
+    }
+    // SAFETY: the layout is not empty.
+    let memory = unsafe { alloc::alloc_zeroed(layout) };
+    if memory.is_null() {
+        return Err(no_memory());
+    }
+    // Faulting in small pages would take longer than encrypting what they hold.
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = memory.align_offset(HUGE_PAGE);
+        let whole = layout.size().saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if whole > 0 {
+            // SAFETY: the range lies inside the allocation, and this advice changes no contents.
+            unsafe { libc::madvise(memory.add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
+        }
+    }
+    // SAFETY: the global allocator gave this memory for `len` numbers, and zero is one.
+    Ok(unsafe { Vec::from_raw_parts(memory.cast(), len, len) })
 }
 
 /// An Arrow array that any library can take through `__arrow_c_array__`.

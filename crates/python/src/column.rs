@@ -1,23 +1,27 @@
 //! Whole columns through the batch path.
+//!
+//! A row's result has a length that its input tells, so the output is laid out first and its parts
+//! are then filled side by side. A row that turns out bad keeps its room, as zeros under a null.
 
-use std::sync::Arc;
+use std::num::NonZero;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::{mem, thread};
 
-use arrow_array::cast::AsArray;
-use arrow_array::{
-    Array, ArrayRef, BinaryArray, BinaryViewArray, FixedSizeBinaryArray, GenericBinaryArray,
-    GenericStringArray, LargeBinaryArray, OffsetSizeTrait,
-};
-use arrow_buffer::{NullBuffer, NullBufferBuilder, OffsetBuffer};
-use arrow_schema::{ArrowError, DataType};
+use arrow_array::{ArrayRef, GenericBinaryArray, GenericStringArray, OffsetSizeTrait};
+use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use pyo3::prelude::*;
 use sealwright::record::Records;
 
-use crate::arrow::{Column, Imported, is_column};
+use crate::arrow::{Column, Imported, is_column, malformed, zeroed};
 use crate::buffer::Bytes;
 use crate::error::{OrRaise, RejectedError, UsageError};
 
 /// How many rows go to the library at a time: few enough that their results stay in the cache.
 const GROUP: usize = 1024;
+/// How many rows a thread takes at a time: milliseconds of work, which is worth starting one for.
+const PART: usize = 64 * GROUP;
+const MAX_THREADS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Step {
@@ -58,8 +62,10 @@ pub fn apply<'py>(
         records,
         step,
         lenient,
+        values,
+        ad,
     };
-    let result = py.detach(|| job.run(&values, &ad))?;
+    let result = py.detach(|| job.run())?;
     (py.import("sealwright._columns")?).call_method1("like", (column, Column(result)))
 }
 
@@ -67,37 +73,6 @@ pub fn apply<'py>(
 enum Ad<'a> {
     Same(Bytes<'a>),
     Each(Imported),
-}
-
-/// One chunk of an imported column.
-#[derive(Clone, Copy)]
-enum Chunk<'a> {
-    Small(&'a BinaryArray),
-    Large(&'a LargeBinaryArray),
-    View(&'a BinaryViewArray),
-    Fixed(&'a FixedSizeBinaryArray),
-}
-
-/// Each row of a column, with `None` for a null.
-fn cells(column: &Imported) -> impl Iterator<Item = Option<&[u8]>> {
-    column.chunks.iter().flat_map(|array| {
-        let chunk = match array.data_type() {
-            DataType::Binary => Chunk::Small(array.as_binary()),
-            DataType::LargeBinary => Chunk::Large(array.as_binary()),
-            DataType::BinaryView => Chunk::View(array.as_binary_view()),
-            _ => Chunk::Fixed(array.as_fixed_size_binary()),
-        };
-        let nulls = array.nulls();
-        (0..array.len()).map(move |row| {
-            let valid = nulls.is_none_or(|nulls| nulls.is_valid(row));
-            valid.then(|| match chunk {
-                Chunk::Small(array) => array.value(row),
-                Chunk::Large(array) => array.value(row),
-                Chunk::View(array) => array.value(row),
-                Chunk::Fixed(array) => array.value(row),
-            })
-        })
-    })
 }
 
 /// Why a row has no result.
@@ -109,6 +84,7 @@ enum Fault {
 }
 
 impl Fault {
+    /// Takes the interpreter lock, which the calling thread has released.
     fn exception(self, row: usize) -> PyErr {
         let about = |reason| format!("row {row}: {reason}");
         let error = match self {
@@ -120,142 +96,203 @@ impl Fault {
     }
 }
 
-/// A row's associated data and value.
-type Row<'a> = (Option<&'a [u8]>, Option<&'a [u8]>);
+/// Some rows, and their share of the output.
+struct Part<'a, O> {
+    rows: Range<usize>,
+    /// Where `bytes` starts in the whole output.
+    start: usize,
+    bytes: &'a mut [u8],
+    /// Where each row ends in the whole output.
+    ends: &'a mut [O],
+    /// The rows' nulls, or the first failure.
+    outcome: PyResult<NullBufferBuilder>,
+}
 
 struct Job<'a> {
     records: &'a Records,
     step: Step,
     /// Whether a bad row becomes null.
     lenient: bool,
+    values: Imported,
+    ad: Ad<'a>,
+}
+
+/// Cuts `rows` into pieces of at most `len`.
+fn pieces(rows: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = rows.end;
+    rows.step_by(len)
+        .map(move |start| start..end.min(start + len))
 }
 
 impl Job<'_> {
-    fn run(&self, values: &Imported, ad: &Ad<'_>) -> PyResult<ArrayRef> {
-        // No result is longer than this, so the output never moves and leaves no copy behind.
-        let added = self.records.overhead() * usize::from(self.step == Step::Encrypt);
-        let lengths = cells(values).flatten().map(|value| value.len() + added);
-        let room = lengths.fold(0, usize::saturating_add);
-        if values.large || i32::try_from(room).is_err() {
-            self.collect::<i64>(values, ad, room)
-        } else {
-            self.collect::<i32>(values, ad, room)
-        }
-    }
-
-    fn collect<O: OffsetSizeTrait>(
-        &self,
-        values: &Imported,
-        ad: &Ad<'_>,
-        room: usize,
-    ) -> PyResult<ArrayRef> {
-        let mut output = Output::<O>::new(values.len(), room)?;
-        match ad {
-            Ad::Same(ad) => self.fill(std::iter::repeat(Some(&**ad)), values, &mut output)?,
-            Ad::Each(ad) => self.fill(cells(ad), values, &mut output)?,
-        }
-        (output.finish(self.step == Step::Decrypt { text: true }))
-            .map_err(|error| UsageError::new_err(error.to_string()))
-    }
-
-    fn fill<'a, O: OffsetSizeTrait>(
-        &self,
-        ad: impl Iterator<Item = Option<&'a [u8]>>,
-        values: &'a Imported,
-        output: &mut Output<O>,
-    ) -> PyResult<()> {
-        let mut rows = ad.zip(cells(values));
-        let mut group = Vec::with_capacity(GROUP);
-        loop {
-            group.clear();
-            group.extend(rows.by_ref().take(GROUP));
-            if group.is_empty() {
-                return Ok(());
-            }
-            self.group(&group, output)?;
-        }
-    }
-
-    fn group<O: OffsetSizeTrait>(&self, rows: &[Row<'_>], output: &mut Output<O>) -> PyResult<()> {
-        let present = || rows.iter().filter_map(|&(ad, value)| ad.zip(value));
-        let first = match self.step {
-            Step::Encrypt => self.records.seal_batch(present()).or_raise()?,
-            _ => self.records.open_batch(present()),
+    /// A function from a row's input to the length of its result.
+    fn result_len(&self) -> impl Fn(Option<&[u8]>) -> usize {
+        let (added, removed) = match self.step {
+            Step::Encrypt => (self.records.overhead(), 0),
+            Step::Decrypt { .. } => (0, self.records.overhead()),
+            Step::Reencrypt => (0, 0),
         };
-        let again = (self.step == Step::Reencrypt).then(|| {
-            let opened = present().zip(first.iter());
-            (self.records)
-                .seal_batch(opened.map(|((ad, _), value)| (ad, value.unwrap_or_default())))
-        });
-        let again = again.transpose().or_raise()?;
+        move |value| value.map_or(0, |value| (value.len() + added).saturating_sub(removed))
+    }
 
-        let mut rejected = first.rejected().iter().peekable();
-        let mut results = again.as_ref().unwrap_or(&first).iter().enumerate();
-        let text = self.step == Step::Decrypt { text: true };
-        for row in rows {
-            let result = match row {
-                (_, None) => Ok(None),
-                (None, _) => Err(Fault::NullAd),
-                _ => match results.next() {
-                    Some((i, Ok(value))) if rejected.peek() != Some(&&i) => {
-                        let fits = !text || str::from_utf8(value).is_ok();
-                        fits.then_some(Some(value)).ok_or(Fault::NotText)
-                    }
-                    _ => {
-                        rejected.next();
-                        Err(Fault::Rejected)
-                    }
-                },
-            };
-            match result {
-                Ok(value) => output.push(value),
-                Err(_) if self.lenient => output.push(None),
-                Err(fault) => return Err(fault.exception(output.nulls.len())),
+    fn run(&self) -> PyResult<ArrayRef> {
+        let result_len = self.result_len();
+        let measure = |rows: Range<usize>| {
+            let mut len = 0_usize;
+            (self.values).visit(rows.clone(), |value| {
+                len = len.saturating_add(result_len(value))
+            });
+            (rows, len)
+        };
+        let plan: Vec<_> = pieces(0..self.values.len(), PART).map(measure).collect();
+        let len = plan
+            .iter()
+            .map(|part| part.1)
+            .fold(0, usize::saturating_add);
+        if self.values.large || i32::try_from(len).is_err() {
+            self.build::<i64>(plan, len)
+        } else {
+            self.build::<i32>(plan, len)
+        }
+    }
+
+    /// Makes an array of `len` bytes, given the rows and the bytes of each part.
+    fn build<O: OffsetSizeTrait>(
+        &self,
+        plan: Vec<(Range<usize>, usize)>,
+        len: usize,
+    ) -> PyResult<ArrayRef> {
+        let (mut bytes, mut offsets) = (zeroed::<u8>(len)?, zeroed::<O>(self.values.len() + 1)?);
+        let (mut rest, mut start, mut parts) = (&mut bytes[..], 0, Vec::new());
+        for ((rows, len), ends) in plan.into_iter().zip(offsets[1..].chunks_mut(PART)) {
+            let bytes;
+            (bytes, rest) = mem::take(&mut rest).split_at_mut(len);
+            let outcome = Ok(NullBufferBuilder::new(0));
+            parts.push(Part {
+                rows,
+                start,
+                bytes,
+                ends,
+                outcome,
+            });
+            start += len;
+        }
+        self.fill_all(&mut parts);
+
+        let mut nulls = NullBufferBuilder::new(self.values.len());
+        for part in parts {
+            match part.outcome?.finish() {
+                Some(some) => nulls.append_buffer(&some),
+                None => nulls.append_n_non_nulls(part.rows.len()),
             }
         }
-        Ok(())
-    }
-}
-
-/// The column being made.
-struct Output<O> {
-    bytes: Vec<u8>,
-    offsets: Vec<O>,
-    nulls: NullBufferBuilder,
-}
-
-impl<O: OffsetSizeTrait> Output<O> {
-    /// Takes all memory at once, so that a column too large for it raises `MemoryError`.
-    fn new(rows: usize, room: usize) -> PyResult<Self> {
-        let (mut bytes, mut offsets) = (Vec::new(), Vec::new());
-        (bytes.try_reserve_exact(room))
-            .and_then(|()| offsets.try_reserve_exact(rows + 1))
-            .map_err(std::io::Error::from)?;
-        offsets.push(O::usize_as(0));
-        let nulls = NullBufferBuilder::new(rows);
-        Ok(Self {
-            bytes,
-            offsets,
-            nulls,
+        let offsets = OffsetBuffer::new(offsets.into());
+        let array = GenericBinaryArray::<O>::try_new(offsets, bytes.into(), nulls.finish())
+            .map_err(malformed)?;
+        Ok(match self.step {
+            Step::Decrypt { text: true } => {
+                Arc::new(GenericStringArray::try_from_binary(array).map_err(malformed)?)
+            }
+            _ => Arc::new(array),
         })
     }
 
-    #[inline]
-    fn push(&mut self, value: Option<&[u8]>) {
-        self.bytes.extend_from_slice(value.unwrap_or_default());
-        self.offsets.push(O::usize_as(self.bytes.len()));
-        self.nulls.append(value.is_some());
+    /// Fills the parts on this thread and on others that end with the call.
+    fn fill_all<O: OffsetSizeTrait>(&self, parts: &mut [Part<'_, O>]) {
+        let threads = match parts.len() {
+            0 | 1 => 1,
+            parts => thread::available_parallelism()
+                .map_or(1, NonZero::get)
+                .min(parts)
+                .min(MAX_THREADS),
+        };
+        let queue = Mutex::new(parts.iter_mut());
+        let next = || queue.lock().ok()?.next();
+        let work = || {
+            while let Some(part) = next() {
+                part.outcome = self.fill(part);
+            }
+        };
+        thread::scope(|scope| {
+            for _ in 1..threads {
+                // If the system refuses a thread, the others do its share.
+                drop(thread::Builder::new().spawn_scoped(scope, work));
+            }
+            work();
+        });
     }
 
-    fn finish(mut self, text: bool) -> Result<ArrayRef, ArrowError> {
-        self.bytes.shrink_to_fit();
-        let nulls: Option<NullBuffer> = self.nulls.finish();
-        let offsets = OffsetBuffer::new(self.offsets.into());
-        let array = GenericBinaryArray::<O>::try_new(offsets, self.bytes.into(), nulls)?;
-        Ok(if text {
-            Arc::new(GenericStringArray::try_from_binary(array)?)
-        } else {
-            Arc::new(array)
-        })
+    fn fill<O: OffsetSizeTrait>(&self, part: &mut Part<'_, O>) -> PyResult<NullBufferBuilder> {
+        let (result_len, text) = (self.result_len(), self.step == Step::Decrypt { text: true });
+        let mut nulls = NullBufferBuilder::new(part.rows.len());
+        let (mut ads, mut values, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
+        let mut end = 0;
+        for (rows, ends) in pieces(part.rows.clone(), GROUP).zip(part.ends.chunks_mut(GROUP)) {
+            values.clear();
+            self.values.visit(rows.clone(), |value| values.push(value));
+            match &self.ad {
+                Ad::Same(ad) => ads.resize(rows.len(), Some(&**ad)),
+                Ad::Each(column) => {
+                    ads.clear();
+                    column.visit(rows.clone(), |ad| ads.push(ad));
+                }
+            }
+            pairs.clear();
+            pairs.extend(
+                ads.iter()
+                    .zip(&values)
+                    .filter_map(|(ad, value)| ad.zip(*value)),
+            );
+
+            let mut at = end;
+            for (value, slot) in values.iter().zip(ends) {
+                end += result_len(*value);
+                *slot = O::usize_as(part.start + end);
+            }
+            let (bytes, offsets, rejected) = self.transform(&pairs)?;
+            let result = |i: usize| &bytes[offsets[i]..offsets[i + 1]];
+            let fits = |i| !text || str::from_utf8(result(i)).is_ok();
+            if pairs.len() == rows.len() && rejected.is_empty() && (0..pairs.len()).all(fits) {
+                part.bytes[at..end].copy_from_slice(&bytes);
+                nulls.append_n_non_nulls(rows.len());
+                continue;
+            }
+
+            let mut next = 0;
+            for ((row, ad), value) in rows.zip(&ads).zip(&values) {
+                let (i, len) = (next, result_len(*value));
+                next += usize::from(ad.is_some() && value.is_some());
+                let fault = match (ad, value) {
+                    (_, None) => None,
+                    (None, _) => Some(Fault::NullAd),
+                    _ if rejected.binary_search(&i).is_ok() => Some(Fault::Rejected),
+                    _ => (!fits(i)).then_some(Fault::NotText),
+                };
+                match fault {
+                    Some(fault) if !self.lenient => return Err(fault.exception(row)),
+                    None if value.is_some() => part.bytes[at..at + len].copy_from_slice(result(i)),
+                    _ => {}
+                }
+                nulls.append(value.is_some() && fault.is_none());
+                at += len;
+            }
+        }
+        Ok(nulls)
+    }
+
+    /// The results of `pairs` end to end, where each starts, and which were rejected.
+    fn transform(&self, pairs: &[(&[u8], &[u8])]) -> PyResult<(Vec<u8>, Vec<usize>, Vec<usize>)> {
+        let mut batch = match self.step {
+            Step::Encrypt => self.records.seal_batch(pairs.iter().copied()).or_raise()?,
+            _ => self.records.open_batch(pairs.iter().copied()),
+        };
+        let rejected = batch.rejected().to_vec();
+        if self.step == Step::Reencrypt {
+            let opened = pairs.iter().zip(batch.iter());
+            let opened = opened.map(|(&(ad, _), value)| (ad, value.unwrap_or_default()));
+            batch = self.records.seal_batch(opened).or_raise()?;
+        }
+        let (bytes, offsets) = batch.into_column();
+        Ok((bytes, offsets, rejected))
     }
 }

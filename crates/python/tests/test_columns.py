@@ -44,6 +44,19 @@ def test_chunks_need_not_line_up(records):
     assert len(records.encrypt_column(pa.chunked_array([], pa.string()))) == 0
 
 
+def test_a_column_long_enough_for_threads(records):
+    words, ids = pa.chunked_array([WORDS] * 60), pa.array(IDS * 60)
+    sealed = records.encrypt_column(words, ids).to_pylist()
+    assert sealed == one_by_one(records, WORDS, IDS) * 60
+    expected = WORDS * 60
+    for row in (70_000, 140_000):
+        sealed[row], expected[row] = b"x" * 50, None
+    with pytest.raises(RejectedError, match="row 70000"):
+        records.decrypt_column(pa.array(sealed), ids)
+    opened = records.decrypt_column(pa.array(sealed), ids, text=True, errors="null")
+    assert opened.to_pylist() == expected
+
+
 def test_fixed_size_and_all_null_columns(records):
     fixed = pa.array([b"ab", None, b"cd"], pa.binary(2))[1:]
     assert records.decrypt_column(records.encrypt_column(fixed)).to_pylist() == [None, b"cd"]

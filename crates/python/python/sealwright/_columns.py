@@ -18,5 +18,5 @@ def like(original: Any, column: Column) -> object:
             values = pandas.arrays.ArrowExtensionArray(pyarrow.array(column))
             return pandas.Series(values, index=original.index, name=original.name)
     if (polars := sys.modules.get("polars")) and isinstance(original, polars.Series):
-        return polars.Series(original.name, column)
+        return polars.Series(column).alias(original.name)
     return column

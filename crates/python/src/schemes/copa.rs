@@ -5,7 +5,7 @@ use sealwright::copa::{self, hazmat};
 
 use super::{Output, in_place, write};
 use crate::buffer::{Bytes, or_empty};
-use crate::error::UsageError;
+use crate::error::{UsageError, not_picklable};
 
 /// Gives a class the methods of COPA, with a nonce if one is named.
 macro_rules! methods {
@@ -43,6 +43,10 @@ macro_rules! methods {
                 $(let $nonce = $nonce.exactly("the nonce")?;)?
                 let ad = or_empty(&associated_data);
                 in_place(py, &data, |buffer| self.0.open_in_place($($nonce,)? ad, buffer))
+            }
+
+            fn __reduce__(&self) -> PyResult<()> {
+                Err(not_picklable())
             }
         }
     };
@@ -107,5 +111,9 @@ impl Cope {
     fn decrypt<'py>(&self, py: Python<'py>, data: Bytes<'_>) -> Output<'py> {
         self.check(data.len())?;
         in_place(py, &data, |data| self.key.decrypt(data).map(|()| data))
+    }
+
+    fn __reduce__(&self) -> PyResult<()> {
+        Err(not_picklable())
     }
 }

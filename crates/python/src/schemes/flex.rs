@@ -5,7 +5,7 @@ use sealwright::flex::{self, Config, Mode, Permutation};
 
 use super::{Output, write};
 use crate::buffer::{Bytes, or_empty};
-use crate::error::{OrRaise, UsageError};
+use crate::error::{OrRaise, UsageError, not_picklable};
 use crate::keys::Key;
 
 pub fn parse_permutation(name: &str) -> PyResult<Permutation> {
@@ -140,5 +140,9 @@ impl Flex {
         };
         let ad = or_empty(&associated_data);
         write(py, room, |out| self.0.open(&nonce, ad, &data, out))
+    }
+
+    fn __reduce__(&self) -> PyResult<()> {
+        Err(not_picklable())
     }
 }

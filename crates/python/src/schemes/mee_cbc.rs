@@ -6,7 +6,7 @@ use sealwright::mee_cbc::{Paper, Tls12};
 
 use super::{Output, in_place, write};
 use crate::buffer::Bytes;
-use crate::error::UsageError;
+use crate::error::{UsageError, not_picklable};
 
 /// HMAC-SHA256, then padding, then AES-128-CBC. Use it only to talk to something that does.
 ///
@@ -31,6 +31,10 @@ impl MeeCbc {
     /// Decrypt `data`, or raise `RejectedError`.
     fn decrypt<'py>(&self, py: Python<'py>, data: Bytes<'_>) -> Output<'py> {
         in_place(py, &data, |buffer| self.0.open_in_place(buffer))
+    }
+
+    fn __reduce__(&self) -> PyResult<()> {
+        Err(not_picklable())
     }
 }
 
@@ -87,5 +91,9 @@ impl MeeCbcTls12 {
             Ok(data)
         })?;
         Ok((content_type, data))
+    }
+
+    fn __reduce__(&self) -> PyResult<()> {
+        Err(not_picklable())
     }
 }

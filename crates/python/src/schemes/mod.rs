@@ -1,6 +1,4 @@
 //! The schemes themselves, for `sealwright.schemes` and `sealwright.hazmat`.
-//!
-//! Python refuses to pickle these classes, since they define no way to.
 
 pub mod copa;
 pub mod flex;

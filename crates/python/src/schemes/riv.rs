@@ -7,7 +7,7 @@ use sealwright::riv::{self, BlockSize, TAG_LEN};
 
 use super::{Output, write};
 use crate::buffer::{Bytes, or_empty};
-use crate::error::UsageError;
+use crate::error::{UsageError, not_picklable};
 
 enum Key {
     Three(riv::Riv),
@@ -82,6 +82,10 @@ impl Riv {
         let len = data.len().saturating_sub(TAG_LEN);
         write(py, len, |out| either!(self.0, open(nonce, ad, &data, out)))
     }
+
+    fn __reduce__(&self) -> PyResult<()> {
+        Err(not_picklable())
+    }
 }
 
 /// RIV as its authors' code has it, with no nonce. Equal inputs give equal ciphertexts.
@@ -128,5 +132,9 @@ impl NoncelessRiv {
             either!(self.0, open_without_nonce(ad, out, tag))?;
             Ok(out.len())
         })
+    }
+
+    fn __reduce__(&self) -> PyResult<()> {
+        Err(not_picklable())
     }
 }
