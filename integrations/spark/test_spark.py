@@ -1,0 +1,146 @@
+"""The column functions on a local Spark with two Python workers."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyspark import cloudpickle
+from pyspark.errors import PythonException
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from sealwright import Keyring, UsageError
+from sealwright.spark import SparkRecords
+
+KEYRING = Keyring.generate()
+ROWS = 25_000
+
+
+def assert_no_key(data):
+    key = KEYRING.primary
+    for form in (key.to_text().encode(), key.expose_bytes(), key.expose_bytes().hex().encode()):
+        assert form not in data
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spark")
+    (folder / "events").mkdir()
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": folder / "warehouse",
+        "spark.eventLog.enabled": "true",
+        "spark.eventLog.compress": "false",
+        "spark.eventLog.dir": folder / "events",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        # Only the workers, which inherit it from the JVM, will have this variable.
+        patch.setenv("TEST_KEYRING", KEYRING.to_text())
+        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+    files = [path for path in (folder / "events").rglob("*") if path.is_file()]
+    log = b"".join(path.read_bytes() for path in files)
+    assert b"sealwright_encrypt" in log
+    assert_no_key(log)
+
+
+@pytest.fixture
+def keyring_path(tmp_path):
+    KEYRING.save(tmp_path / "app.keys")
+    return tmp_path / "app.keys"
+
+
+def test_encrypt_join_store_and_decrypt(spark, keyring_path, tmp_path):
+    emails = SparkRecords("email", "deterministic", keyring_path=keyring_path)
+    notes = SparkRecords("note", keyring_env="TEST_KEYRING")
+    email = F.format_string("user%d@example.com", "id")
+    users = spark.range(ROWS, numPartitions=2).select(
+        F.col("id").cast("string").alias("user"),
+        emails.encrypt(email).alias("email"),
+        F.when(F.col("id") % 5 > 0, F.format_string("note é%d", "id")).alias("note"),
+        F.arrow_udf(lambda ids: pa.repeat(os.getpid(), len(ids)), "long")("id").alias("pid"),
+    )
+    users = users.withColumn("note", notes.encrypt("note", "user"))
+    orders = spark.range(0, ROWS, 3, 2).select("id", emails.encrypt(email).alias("email"))
+    joined = users.join(orders, "email")
+    joined.write.parquet(str(tmp_path / "joined"))
+
+    stored = pq.read_table(tmp_path / "joined")
+    assert len(set(stored["pid"].to_pylist())) >= 2
+    assert not any(b"example" in record for record in stored["email"].to_pylist())
+    opened = spark.read.parquet(str(tmp_path / "joined")).select(
+        "id", emails.decrypt("email"), notes.decrypt("note", "user", text=True)
+    )
+    assert sorted(map(tuple, opened.collect())) == [
+        (i, b"user%d@example.com" % i, f"note é{i}" if i % 5 else None) for i in range(0, ROWS, 3)
+    ]
+    assert_no_key(joined._jdf.queryExecution().toString().encode())
+
+
+def test_a_bad_record_fails_the_job_or_becomes_null(spark, keyring_path):
+    codes = SparkRecords("code", "compact", stretch=8, keyring_path=keyring_path)
+    frame = spark.createDataFrame([(codes.load().encrypt(b"good"),), (b"bad",)], "code binary")
+    lenient = frame.select(codes.decrypt("code", text=True, errors="null"))
+    assert [row[0] for row in lenient.collect()] == ["good", None]
+    with pytest.raises(PythonException, match="the record is not authentic") as caught:
+        frame.select(codes.decrypt("code")).collect()
+    assert_no_key(str(caught.value).encode())
+
+
+def test_running_workers_see_a_rotation(spark, keyring_path):
+    emails = SparkRecords("email", "deterministic", keyring_path=keyring_path)
+    old = spark.range(1).select(emails.encrypt(F.lit("value"))).first()[0]
+    Keyring.rotate_file(keyring_path)
+    new = spark.range(1).select(emails.reencrypt(F.lit(old))).first()[0]
+    assert emails.load().lookup_values(b"value") == [new, old]
+
+
+def test_randomized_columns_are_never_merged(spark, keyring_path):
+    notes = SparkRecords("note", keyring_path=keyring_path)
+    first, second = spark.range(1).select(*(notes.encrypt(F.lit("a")) for _ in "12")).first()
+    assert first != second
+
+
+def test_the_manual_runs(spark, keyring_path):
+    manual = (Path(__file__).parents[2] / "docs/spark.md").read_text(encoding="utf-8")
+    [example] = re.findall(r"^```python\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    exec(example, {"spark": spark, "keyring_path": keyring_path})
+
+
+def test_no_key_is_pickled_even_after_loading(keyring_path):
+    emails = SparkRecords("email", keyring_path=keyring_path)
+    emails.load()
+    assert_no_key(cloudpickle.dumps(emails))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"keyring_path": "a", "keyring_env": "B"},
+        {"keyring_env": KEYRING.to_text()},
+        {"keyring_env": "B", "kind": "compact"},
+        {"keyring_env": "B", "kind": "compact", "stretch": 0},
+        {"keyring_env": "B", "kind": "other"},
+    ],
+)
+def test_bad_settings_are_refused_on_the_driver(options):
+    with pytest.raises(UsageError):
+        SparkRecords("purpose", **options)
+
+
+def test_a_missing_variable_is_named():
+    with pytest.raises(UsageError, match="TEST_KEYRING is not set"):
+        SparkRecords("purpose", keyring_env="TEST_KEYRING").load()
