@@ -35,6 +35,13 @@ def test_every_layout_matches_single_calls(records, kind, rows):
     assert opened.to_pylist() == WORDS[rows]
 
 
+@pytest.mark.parametrize("ad", ["", "table", "long" * 500], ids=len)
+def test_associated_data_may_be_the_same_for_all_rows(records, ad):
+    sealed = records.encrypt_column(pa.array(WORDS), ad.encode())
+    assert sealed.to_pylist() == one_by_one(records, WORDS, [ad] * len(WORDS))
+    assert records.decrypt_column(sealed, ad.encode(), text=True).to_pylist() == WORDS
+
+
 def test_chunks_need_not_line_up(records):
     words = pa.chunked_array([WORDS[:3], [], WORDS[3:1500], WORDS[1500:]], pa.string())
     ids = pa.chunked_array([IDS[:1024], IDS[1024:]])
