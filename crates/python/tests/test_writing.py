@@ -49,8 +49,9 @@ def drop_a_cycle(file):
 
 
 def drop_wrappers(file):
-    with pytest.warns(RuntimeWarning, match="never closed"):
-        io.TextIOWrapper(io.BufferedWriter(file()))
+    for wrapper in (io.TextIOWrapper, io.BufferedWriter):
+        with pytest.warns(RuntimeWarning, match="never closed"):
+            wrapper(file())
 
 
 def raise_in_a_wrapper(file):
@@ -87,10 +88,12 @@ def test_a_failure_leaves_no_valid_file_and_keeps_the_target(keyring, fail):
     fail(lambda: started("target"))
     assert (os.listdir(), Path("target").read_bytes()) == (["target"], b"old")
 
-    sink = io.BytesIO()
-    fail(lambda: started(sink))
-    with pytest.raises(RejectedError, match="cut"):
-        read(io.BytesIO(sink.getvalue()), keyring)
+    sinks = []
+    fail(lambda: started(sinks.append(io.BytesIO()) or sinks[-1]))
+    assert sinks
+    for sink in sinks:
+        with pytest.raises(RejectedError, match="cut"):
+            read(io.BytesIO(sink.getvalue()), keyring)
 
 
 def test_a_writer_left_open_at_exit_leaves_nothing():
