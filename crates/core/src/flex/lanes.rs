@@ -52,7 +52,11 @@ impl<'a, const N: usize> Lanes<'a, N> {
     /// `R ‖ chain` for each message, from its associated data and any visible nonce.
     #[inline(always)]
     pub(super) fn contexts<E: Engine<N>>(&self, e: E, key: &Subkey) -> [E::Block; N] {
-        let n = self.count();
+        // The rows of a column often have the very same associated data and no nonce.
+        let shared = N > 1
+            && self.nonces.iter().all(|nonce| nonce.is_empty())
+            && (self.ads[..self.count()].iter()).all(|ad| core::ptr::eq(*ad, self.ads[0]));
+        let n = if shared { 1 } else { self.count() };
         let no_ad = self.ads[..n].iter().all(|ad| ad.is_empty());
         let mut states = [e.load(if no_ad { &key.no_ad } else { &key.k1 }); N];
         if !no_ad {
@@ -61,7 +65,7 @@ impl<'a, const N: usize> Lanes<'a, N> {
         if key.config.hidden_nonce_len() == 0 {
             hash::absorb(e, &mut states[..n], &self.nonces, Domain::Nonce);
         }
-        states
+        if shared { [states[0]; N] } else { states }
     }
 }
 

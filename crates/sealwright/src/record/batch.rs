@@ -4,9 +4,9 @@ use std::fmt;
 use std::ops::Range;
 
 use sealwright_core::flex::Message;
-use zeroize::Zeroizing;
 
 use super::{NONCE_LEN, Records};
+use crate::buffer::Buffer;
 use crate::{Error, Result, random};
 
 /// How many records are laid out at a time: few enough to stay in the cache until their turn.
@@ -96,6 +96,7 @@ impl Records {
     ) -> Result<Batch> {
         let (id, flex) = &self.subkeys[0];
         let nonce_len = self.config().hidden_nonce_len();
+        let (id_len, overhead) = (self.id_len(), self.overhead());
         let mut rows = rows.into_iter().fuse();
         let mut batch = Batch::with_rows(rows.size_hint().0);
         let (mut group, mut nonces) = (Vec::new(), [0; GROUP * NONCE_LEN]);
@@ -108,26 +109,24 @@ impl Records {
             random::fill(&mut nonces[..group.len() * nonce_len])?;
             // Growing now moves only ciphertext, and so leaves no plaintext in freed memory.
             let start = batch.bytes.len();
-            batch.bytes.reserve(
-                group
-                    .iter()
-                    .map(|(_, value)| value.len() + self.overhead())
-                    .sum(),
-            );
-            for (_, value) in &group {
-                self.lay_out(*id, value, &mut batch.bytes);
-                batch.offsets.push(batch.bytes.len());
-            }
+            let len: usize = group.iter().map(|(_, value)| value.len() + overhead).sum();
+            batch.bytes.resize(start + len, 0);
 
-            let mut rest = &mut batch.bytes[start..];
+            let (mut rest, mut end) = (&mut batch.bytes[start..], start);
             let mut messages = Vec::with_capacity(group.len());
             for (i, (ad, value)) in group.iter().enumerate() {
-                let record = take(&mut rest, value.len() + self.overhead());
+                let (name, buffer) = take(&mut rest, value.len() + overhead).split_at_mut(id_len);
+                if let Some(name) = name.first_chunk_mut() {
+                    *name = id.to_bytes();
+                }
+                buffer[nonce_len..][..value.len()].copy_from_slice(value);
                 messages.push(Message::new(
                     &nonces[i * nonce_len..][..nonce_len],
                     ad,
-                    &mut record[self.id_len()..],
+                    buffer,
                 ));
+                end += value.len() + overhead;
+                batch.offsets.push(end);
             }
             flex.seal_batch(&mut messages);
             messages
@@ -141,7 +140,7 @@ impl Records {
     pub fn open_batch<'a>(&self, rows: impl IntoIterator<Item = (&'a [u8], &'a [u8])>) -> Batch {
         let mut rows = rows.into_iter().fuse();
         let mut batch = Batch::with_rows(rows.size_hint().0);
-        let (mut group, mut scratch) = (Vec::new(), Zeroizing::new(Vec::new()));
+        let (mut group, mut scratch) = (Vec::with_capacity(GROUP), Buffer::default());
         loop {
             group.clear();
             let mut count = 0;
@@ -172,25 +171,22 @@ impl Records {
     fn open_group(
         &self,
         group: &mut [Pending],
-        scratch: &mut Zeroizing<Vec<u8>>,
+        scratch: &mut Buffer,
     ) -> [Option<Range<usize>>; GROUP] {
         group.sort_unstable_by_key(|pending| pending.key);
         let len = group.iter().map(|pending| pending.sealed.len()).sum();
-        if scratch.capacity() < len {
-            // Replaced rather than grown, so that the old plaintext is wiped.
-            *scratch = Zeroizing::new(Vec::with_capacity(2 * len));
-        }
-        scratch.clear();
-        for pending in &*group {
-            scratch.extend_from_slice(pending.sealed);
-        }
+        scratch.grow(len);
 
         let mut values = [const { None }; GROUP];
         let (mut rest, mut start) = (&mut scratch[..], self.config().hidden_nonce_len());
         for run in group.chunk_by(|a, b| a.key == b.key) {
             let mut messages: Vec<_> = run
                 .iter()
-                .map(|pending| Message::new(b"", pending.ad, take(&mut rest, pending.sealed.len())))
+                .map(|pending| {
+                    let buffer = take(&mut rest, pending.sealed.len());
+                    buffer.copy_from_slice(pending.sealed);
+                    Message::new(b"", pending.ad, buffer)
+                })
                 .collect();
             self.subkeys[run[0].key].1.open_batch(&mut messages);
             for (pending, message) in run.iter().zip(&messages) {
@@ -214,6 +210,7 @@ struct Pending<'a> {
 }
 
 /// Cuts the first `len` bytes off `rest`.
+#[inline]
 fn take<'a>(rest: &mut &'a mut [u8], len: usize) -> &'a mut [u8] {
     let (first, others) = std::mem::take(rest).split_at_mut(len);
     *rest = others;

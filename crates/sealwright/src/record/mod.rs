@@ -190,6 +190,7 @@ impl Records {
     }
 
     /// The key that a record names, unchecked. A compact or very short record names none.
+    #[inline]
     pub fn key_id(&self, record: &[u8]) -> Option<KeyId> {
         let id = record
             .first_chunk()
@@ -209,6 +210,7 @@ impl Records {
     }
 
     /// The position of a record's key, and its ciphertext.
+    #[inline]
     fn split<'a>(&self, record: &'a [u8]) -> Option<(usize, &'a [u8])> {
         if self.kind == Kind::Compact {
             return Some((0, record));
