@@ -64,6 +64,8 @@ fn in_registers<'a, P: Pass, T: Token>(
     let mut row = Row::<T::Wide>::new(token);
     let mut work = [cursor.mask; 4];
     let work = &mut work[..lanes];
+    // A pass that only adds up first halves does so word by word, and saves the shuffles.
+    let mut sum = [T::Wide::zero(token); 4];
 
     // Written out, since the row stays in registers only if every index is a constant.
     macro_rules! each_group {
@@ -83,8 +85,12 @@ fn in_registers<'a, P: Pass, T: Token>(
                 let done = row.get(g);
                 enter::<P, _>(token, key, cursor, new, g * lanes, work);
                 row.set(g, T::Wide::gather(work));
-                T::Wide::scatter(done, work);
-                leave::<P, _>(token, key, cursor, &mut trail, old, g * lanes, work);
+                if P::WRITES {
+                    T::Wide::scatter(done, work);
+                    leave::<P, _>(token, key, cursor, &mut trail, old, g * lanes, work);
+                } else {
+                    (sum[0], sum[1]) = (sum[0] ^ done[0], sum[1] ^ done[1]);
+                }
             });
         };
     }
@@ -117,6 +123,12 @@ fn in_registers<'a, P: Pass, T: Token>(
         T::Wide::scatter(row.get(g), work);
         leave::<P, _>(token, key, cursor, &mut trail, current, g * lanes, work);
     });
+    if !P::WRITES {
+        T::Wide::scatter(sum, work);
+        for block in work {
+            cursor.accumulate(*block);
+        }
+    }
     rest
 }
 
@@ -173,8 +185,10 @@ fn leave<P: Pass, B: Block>(
 ) {
     for (i, output) in work.iter().enumerate() {
         if let Some(block) = blocks.get_mut(start + i) {
-            trail.advance::<P>(token, key);
-            if let Some(new) = P::output(cursor, B::load(token, block), *output ^ trail.mask) {
+            if P::WRITES {
+                trail.advance::<P>(token, key);
+            }
+            if let Some(new) = P::output(cursor, B::load(token, block), *output, trail.mask) {
                 new.store(block);
             }
         }

@@ -52,7 +52,7 @@ impl<B: Block> Cursor<B> {
 
     /// Adds `block` to a sum of which only the first half counts.
     #[inline(always)]
-    fn accumulate(&mut self, block: B) {
+    pub(super) fn accumulate(&mut self, block: B) {
         self.value = self.value.xor_low(block);
     }
 
@@ -75,14 +75,16 @@ impl<B: Block> Cursor<B> {
 
 pub(super) trait Pass {
     const INVERSE: bool = false;
+    /// Whether the data changes. If not, `output` must only accumulate `permuted`.
+    const WRITES: bool = true;
     /// Whether the cipher's input is independent of the data, under one mask for all blocks. Only
     /// such a pass takes a short last block.
     const KEYSTREAM: bool = false;
 
     /// The input of the cipher for the block `data`, which the cursor has just reached.
     fn input<B: Block>(token: B::Token, cursor: &mut Cursor<B>, data: B) -> B;
-    /// Takes the output of the cipher, and gives what replaces `data`, if anything.
-    fn output<B: Block>(cursor: &mut Cursor<B>, data: B, output: B) -> Option<B>;
+    /// Takes the output of the cipher, as `permuted ^ mask`. Gives what replaces `data`, if anything.
+    fn output<B: Block>(cursor: &mut Cursor<B>, data: B, permuted: B, mask: B) -> Option<B>;
 }
 
 /// OCH's `C_i = E[R,i,0](P_i)` or its inverse. The value is the XOR of the plaintext.
@@ -100,7 +102,8 @@ impl<const INVERSE: bool> Pass for Codebook<INVERSE> {
     }
 
     #[inline(always)]
-    fn output<B: Block>(cursor: &mut Cursor<B>, _: B, output: B) -> Option<B> {
+    fn output<B: Block>(cursor: &mut Cursor<B>, _: B, permuted: B, mask: B) -> Option<B> {
+        let output = permuted ^ mask;
         if INVERSE {
             cursor.accumulate(output);
         }
@@ -112,14 +115,18 @@ impl<const INVERSE: bool> Pass for Codebook<INVERSE> {
 pub(super) struct Sum;
 
 impl Pass for Sum {
+    const WRITES: bool = false;
+
     #[inline(always)]
-    fn input<B: Block>(_: B::Token, _: &mut Cursor<B>, data: B) -> B {
+    fn input<B: Block>(_: B::Token, cursor: &mut Cursor<B>, data: B) -> B {
+        // The output's mask is added here, so that it need not be computed again.
+        cursor.accumulate(cursor.mask);
         data
     }
 
     #[inline(always)]
-    fn output<B: Block>(cursor: &mut Cursor<B>, _: B, output: B) -> Option<B> {
-        cursor.accumulate(output);
+    fn output<B: Block>(cursor: &mut Cursor<B>, _: B, permuted: B, _: B) -> Option<B> {
+        cursor.accumulate(permuted);
         None
     }
 }
@@ -136,8 +143,8 @@ impl Pass for Counter {
     }
 
     #[inline(always)]
-    fn output<B: Block>(_: &mut Cursor<B>, data: B, output: B) -> Option<B> {
-        Some(data ^ output)
+    fn output<B: Block>(_: &mut Cursor<B>, data: B, permuted: B, mask: B) -> Option<B> {
+        Some(data ^ permuted ^ mask)
     }
 }
 
@@ -185,12 +192,15 @@ pub(super) fn sweep<P: Pass, E: Engine<N>, const N: usize>(
         }
         for (cursor, rest) in cursors.iter_mut().zip(&mut rests) {
             if rest.len() >= offset + least {
-                let (rest, output) = (&mut rest[offset..], step.pop() ^ cursor.mask);
+                let (rest, permuted, mask) = (&mut rest[offset..], step.pop(), cursor.mask);
                 if !P::KEYSTREAM || rest.len() >= 64 {
-                    if let Some(block) = P::output(cursor, Vector::load(e.token(), rest), output) {
+                    if let Some(block) =
+                        P::output(cursor, Vector::load(e.token(), rest), permuted, mask)
+                    {
                         block.store(rest);
                     }
-                } else if let Some(block) = P::output(cursor, e.load_partial(rest), output) {
+                } else if let Some(block) = P::output(cursor, e.load_partial(rest), permuted, mask)
+                {
                     block.store_partial(rest);
                 }
             }
