@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 import random
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -157,6 +158,26 @@ def test_asyncio_talks_to_a_socket_and_survives_a_cancelled_recv(pool, sockets):
 
     pool.submit(lambda: echo(Channel(sockets[1], KEY, "responder")))
     assert asyncio.run(talk()) == MESSAGES
+
+
+def test_an_async_channel_closes_with_bytes_still_to_send(pool, sockets):
+    message, closing = bytes(40_000), threading.Event()
+    sockets[0].setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+
+    def listen():
+        channel = Channel(sockets[1], KEY, "responder")
+        closing.wait()
+        return list(channel)
+
+    async def talk():
+        async with await start(sockets[0]) as channel:
+            asyncio.get_running_loop().call_soon(closing.set)
+            await channel.send(message)
+        channel.abort()
+
+    received = pool.submit(listen)
+    asyncio.run(talk())
+    assert received.result() == [message]
 
 
 @pytest.mark.parametrize("fails", [False, True])

@@ -183,7 +183,10 @@ class AsyncChannel:
 
     def abort(self) -> None:
         """Close the streams at once. The peer sees a cut stream if anything was still to come."""
-        self._writer.transport.abort()
+        # asyncio fails to abort a transport whose socket closed after its last bytes went out.
+        connection = self._writer.get_extra_info("socket")
+        if connection is None or connection.fileno() >= 0:
+            self._writer.transport.abort()
 
     async def _end(self, *, finish: bool) -> None:
         try:
