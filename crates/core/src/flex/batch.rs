@@ -69,83 +69,106 @@ impl Flex {
     /// Lengths may differ. A message that cannot be sealed fails alone, and **its buffer still
     /// holds the plaintext**: take ciphertexts from [`Message::result`].
     pub fn seal_batch(&self, messages: &mut [Message]) {
-        for group in messages.chunks_mut(BATCH) {
-            for message in &mut *group {
-                message.margins = self
-                    .0
-                    .prepare_seal(message.nonce, message.buffer)
-                    .map(|()| (0, 0));
-            }
-            run_group::<false>(&self.0, group);
-        }
+        run::<false>(&self.0, messages);
     }
 
     /// [`Flex::open_in_place`] for each message. One that is rejected fails alone.
     pub fn open_batch(&self, messages: &mut [Message]) {
-        let margins = (
-            self.config().hidden_nonce_len() as u8,
-            self.config().stretch() as u8,
-        );
-        for group in messages.chunks_mut(BATCH) {
-            for message in &mut *group {
-                message.margins = self
-                    .0
-                    .check_open(message.nonce, message.buffer.len())
-                    .map(|_| margins);
-            }
-            run_group::<true>(&self.0, group);
-            for message in group
-                .iter_mut()
-                .filter(|message| message.margins == Err(Error::Rejected))
-            {
-                wipe(message.buffer);
-            }
-        }
+        run::<true>(&self.0, messages);
     }
 }
 
-/// Seals or opens those of up to `BATCH` messages that passed their checks.
-fn run_group<const OPEN: bool>(key: &Subkey, group: &mut [Message]) {
+fn run<const OPEN: bool>(key: &Subkey, messages: &mut [Message]) {
+    let opened = (
+        key.config.hidden_nonce_len() as u8,
+        key.config.stretch() as u8,
+    );
     // A configuration has one route for short payloads and one for the rest, maybe the same.
-    let (short, long) = (Route::of(key.config, 0), Route::of(key.config, usize::MAX));
-    run_route::<OPEN>(key, group, short);
-    if long != short {
-        run_route::<OPEN>(key, group, long);
-    }
-}
-
-fn run_route<const OPEN: bool>(key: &Subkey, group: &mut [Message], route: Route) {
-    let mut lanes = Lanes::<BATCH>::new();
-    let mut ends = [const { None }; BATCH];
+    let mut queues = [
+        Queue::new(Route::of(key.config, 0)),
+        Queue::new(Route::of(key.config, usize::MAX)),
+    ];
     for Message {
         nonce,
         ad,
         buffer,
         margins,
-    } in group
+    } in messages
     {
-        if margins.is_ok() && Route::of(key.config, key.payload_len(buffer.len())) == route {
-            let (payload, tag) = key.split(buffer);
-            let received = tag
-                .as_deref()
-                .filter(|_| OPEN)
-                .copied()
-                .unwrap_or([0; TAG_LEN]);
-            ends[lanes.len] = Some((tag, margins));
-            lanes.push(nonce, ad, payload, received);
+        *margins = match OPEN {
+            true => key.check_open(nonce, buffer.len()).map(|_| opened),
+            false => key.prepare_seal(nonce, buffer).map(|()| (0, 0)),
+        };
+        match margins {
+            Ok(_) => {}
+            Err(Error::Rejected) => {
+                wipe(buffer);
+                continue;
+            }
+            Err(_) => continue,
+        }
+        let (payload, tag) = key.split(buffer);
+        let queue =
+            &mut queues[usize::from(Route::of(key.config, payload.len()) != queues[0].route)];
+        let received = tag
+            .as_deref()
+            .filter(|_| OPEN)
+            .copied()
+            .unwrap_or([0; TAG_LEN]);
+        queue.ends[queue.lanes.len] = Some(End { tag, margins });
+        queue.lanes.push(nonce, ad, payload, received);
+        if queue.lanes.len == BATCH {
+            queue.flush::<OPEN>(key);
         }
     }
-    if lanes.len == 0 {
-        return;
+    for queue in &mut queues {
+        queue.flush::<OPEN>(key);
     }
-    route.run::<OPEN, BATCH>(key, &mut lanes);
-    for (i, (tag, margins)) in ends.iter_mut().flatten().enumerate() {
-        if OPEN {
-            **margins = key
-                .judge(lanes.payloads[i], tag.as_deref(), &mut lanes.tags[i])
-                .and(**margins);
-        } else if let Some(tag) = tag {
-            **tag = lanes.tags[i];
+}
+
+/// Messages that passed their checks, and wait for enough others on the same route.
+struct Queue<'a> {
+    route: Route,
+    lanes: Lanes<'a, BATCH>,
+    ends: [Option<End<'a>>; BATCH],
+}
+
+/// Where a queued message's results go.
+struct End<'a> {
+    tag: Option<&'a mut [u8; TAG_LEN]>,
+    margins: &'a mut Result<(u8, u8), Error>,
+}
+
+impl Queue<'_> {
+    #[inline(always)]
+    fn new(route: Route) -> Self {
+        Self {
+            route,
+            lanes: Lanes::new(),
+            ends: [const { None }; BATCH],
         }
+    }
+
+    fn flush<const OPEN: bool>(&mut self, key: &Subkey) {
+        let Self { route, lanes, ends } = self;
+        if lanes.len == 0 {
+            return;
+        }
+        route.run::<OPEN, BATCH>(key, lanes);
+        for (i, End { tag, margins }) in ends[..lanes.len].iter_mut().flatten().enumerate() {
+            if !OPEN {
+                if let Some(tag) = tag {
+                    **tag = lanes.tags[i];
+                }
+            } else if let Err(error) =
+                key.judge(lanes.payloads[i], tag.as_deref(), &mut lanes.tags[i])
+            {
+                **margins = Err(error);
+                if let Some(tag) = tag {
+                    wipe(*tag);
+                }
+            }
+        }
+        lanes.len = 0;
     }
 }

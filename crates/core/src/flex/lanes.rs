@@ -54,7 +54,9 @@ impl<'a, const N: usize> Lanes<'a, N> {
     pub(super) fn contexts<E: Engine<N>>(&self, e: E, key: &Subkey) -> [E::Block; N] {
         // The rows of a column often have the very same associated data and no nonce.
         let shared = N > 1
-            && self.nonces.iter().all(|nonce| nonce.is_empty())
+            && self.nonces[..self.count()]
+                .iter()
+                .all(|nonce| nonce.is_empty())
             && (self.ads[..self.count()].iter()).all(|ad| core::ptr::eq(*ad, self.ads[0]));
         let n = if shared { 1 } else { self.count() };
         let no_ad = self.ads[..n].iter().all(|ad| ad.is_empty());
