@@ -1,7 +1,8 @@
 //! Flex's part of the check that a wide back end must pass before it is used.
 
+use super::permutation::MAX_WIDTH;
 use super::subkey::Subkey;
-use super::{Config, Flex, Message, Permutation, TAG_LEN};
+use super::{Config, Flex, Message, Permutation, TAG_LEN, hazmat};
 use crate::Backend;
 
 /// The last tag of the chain below, as `tools/model` computes it.
@@ -39,5 +40,18 @@ pub(crate) fn known_answer(backend: Backend) -> bool {
         ]);
         tag = civ.0.run::<false>(&tag, &[], &mut buffer, tag);
     }
-    tag == ANSWER
+    tag == ANSWER && full_width_agrees(backend, &buffer)
+}
+
+/// Only large batches reach Simpira's full-width kernel, so it is compared with the one-block code.
+fn full_width_agrees(backend: Backend, data: &[u8]) -> bool {
+    [hazmat::permute, hazmat::unpermute].iter().all(|apply| {
+        let mut together: [_; MAX_WIDTH] = core::array::from_fn(|i| data.as_chunks().0[i]);
+        let mut alone = together;
+        apply(backend, Permutation::Simpira, &mut together);
+        for block in alone.chunks_mut(1) {
+            apply(backend, Permutation::Simpira, block);
+        }
+        together == alone
+    })
 }
