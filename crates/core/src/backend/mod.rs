@@ -8,6 +8,7 @@ mod aes128;
 mod arm;
 mod barrier;
 mod block_cipher;
+pub(crate) mod conveyor;
 pub(crate) mod field;
 pub(crate) mod kernel;
 mod pair;
@@ -106,18 +107,18 @@ impl Backend {
     }
 
     /// Runs a job that uses only [`Token::Word`]. Wider vectors would not help it, so back ends
-    /// share one compiled copy.
+    /// that differ only in those share a compiled copy.
     #[inline(always)]
     pub(crate) fn run_narrow<J: Job>(self, job: J) -> J::Output {
-        #[cfg(x86)]
+        #[cfg(emulated)]
         use x86::HasAesNi;
         match self.0 {
             #[cfg(x86)]
-            Kind::Vaes512(token) => token.narrow().enter(job),
+            Kind::Vaes512(token) => x86::AesNiAvx2::from(token).enter(job),
             #[cfg(x86)]
-            Kind::Vaes256(token) => token.narrow().enter(job),
+            Kind::Vaes256(token) => x86::AesNiAvx2::from(token).enter(job),
             #[cfg(x86)]
-            Kind::AesNiAvx2(token) => token.narrow().enter(job),
+            Kind::AesNiAvx2(token) => token.enter(job),
             #[cfg(x86)]
             Kind::AesNi(token) => token.enter(job),
             #[cfg(emulated)]

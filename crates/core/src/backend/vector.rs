@@ -5,6 +5,8 @@
 
 use core::ops::BitXor;
 
+use super::conveyor::Conveyor;
+
 /// `LANES` words of 16 bytes, held in registers.
 ///
 /// # Safety
@@ -73,6 +75,8 @@ pub(crate) trait Block: Vector {
 pub(crate) trait AesVector: Vector {
     /// Whether the CPU has only 16 registers of this kind.
     const FEW_REGISTERS: bool = false;
+    /// Flex's inner loop, where it is scheduled by hand.
+    const CONVEYOR: Option<Conveyor<Self>> = None;
 
     /// `targets[i] ^= R(R(sources[i]) ^ keys[i])`, where `R` is an AES round without a key.
     /// At most eight vectors.
@@ -82,6 +86,7 @@ pub(crate) trait AesVector: Vector {
 /// AES instructions with the meaning they have on x86, where the key is added last.
 pub(super) trait AesInstructions: Vector {
     const FEW_REGISTERS: bool = false;
+    const CONVEYOR: Option<Conveyor<Self>> = None;
 
     fn round(self, key: Self) -> Self;
     fn last_round(self, key: Self) -> Self;
@@ -91,6 +96,7 @@ pub(super) trait AesInstructions: Vector {
 
 impl<V: AesInstructions> AesVector for V {
     const FEW_REGISTERS: bool = <V as AesInstructions>::FEW_REGISTERS;
+    const CONVEYOR: Option<Conveyor<Self>> = <V as AesInstructions>::CONVEYOR;
 
     #[inline(always)]
     fn double_rounds(sources: &[Self], keys: &[Self], targets: &mut [Self]) {

@@ -3,10 +3,12 @@
 use core::marker::PhantomData;
 
 use super::Permutation;
+use super::conveyed::conveyed;
 use super::pass::{Cursor, Pass};
 use super::permutation::{MAX_WIDTH, Row};
 use super::subkey::Subkey;
-use crate::backend::{Block, Job, Token, Vector};
+use crate::backend::conveyor::GROUPS;
+use crate::backend::{AesVector, Block, Job, Token, Vector};
 
 type Wide<T> = <<T as Token>::Wide as Vector>::Block;
 
@@ -32,17 +34,35 @@ impl<P: Pass> Job for Bulk<'_, P> {
 
     #[inline(always)]
     fn run<T: Token>(self, token: T) {
-        let Self { key, blocks, .. } = self;
-        let mut cursor = Cursor::load(token, self.cursor);
-        // Simpira is cheap enough that a trip through memory would show. Sparkle is not.
-        let rest = match key.pi.permutation {
-            Permutation::Simpira => in_registers::<P, T>(token, key, &mut cursor, blocks),
-            Permutation::Sparkle => blocks,
-        };
-        if !rest.is_empty() {
-            through_memory::<P, T>(token, key, &mut cursor, rest);
+        let Self {
+            key,
+            cursor: saved,
+            blocks,
+            ..
+        } = self;
+        let simpira = key.pi.permutation == Permutation::Simpira;
+        let conveyor = T::Wide::CONVEYOR.filter(|_| simpira);
+        // A conveyor starts where a row does, and then takes all the rest.
+        let to_row = saved.index.wrapping_neg() as usize % (GROUPS * T::Wide::LANES);
+        let (mut head, rest) = blocks.split_at_mut(match conveyor {
+            Some(_) => to_row.min(blocks.len()),
+            None => blocks.len(),
+        });
+
+        if !head.is_empty() {
+            let mut cursor = Cursor::load(token, saved);
+            // Simpira is cheap enough that a trip through memory would show. Sparkle is not.
+            if simpira && T::Wide::CONVEYOR.is_none() {
+                head = in_registers::<P, T>(token, key, &mut cursor, head);
+            }
+            if !head.is_empty() {
+                through_memory::<P, T>(token, key, &mut cursor, head);
+            }
+            *saved = cursor.save();
         }
-        *self.cursor = cursor.save();
+        if let (Some(conveyor), false) = (conveyor, rest.is_empty()) {
+            conveyed::<P, _>(token, conveyor, key, saved, rest);
+        }
     }
 }
 

@@ -21,6 +21,7 @@ mod batch;
 mod bulk;
 mod civ;
 mod config;
+mod conveyed;
 mod drop_in;
 mod engine;
 mod feistel;

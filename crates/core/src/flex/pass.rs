@@ -5,6 +5,7 @@
 
 use core::mem;
 
+use super::Permutation;
 use super::bulk::bulk;
 use super::engine::{Engine, Step, no_slices};
 use super::permutation::MAX_WIDTH;
@@ -157,17 +158,16 @@ pub(super) fn sweep<P: Pass, E: Engine<N>, const N: usize>(
     cursors: &mut [Cursor<E::Block>],
     data: &mut [&mut [u8]; N],
 ) {
-    // From this many blocks on, a message is better off alone in the wide kernel.
-    let alone = if N == 1 { 3 } else { MAX_WIDTH };
     let least = if P::KEYSTREAM { 1 } else { 64 };
 
     let (mut rests, mut steps) = (no_slices::<N>(), 0);
     for ((cursor, data), rest) in cursors.iter_mut().zip(data).zip(&mut rests) {
         *rest = data;
-        if rest.len() >= 64 * alone {
-            let (blocks, tail) = mem::take(rest).as_chunks_mut();
+        let wide = for_wide_kernel::<N>(key, cursor.index, rest.len() / 64);
+        if wide > 0 {
+            let (blocks, tail) = mem::take(rest).split_at_mut(64 * wide);
             let mut saved = cursor.save();
-            bulk::<P>(key, &mut saved, blocks);
+            bulk::<P>(key, &mut saved, blocks.as_chunks_mut().0);
             (*cursor, *rest) = (Cursor::load(e.token(), &saved), tail);
         }
         steps = steps.max((rest.len() + 64 - least) / 64);
@@ -205,5 +205,21 @@ pub(super) fn sweep<P: Pass, E: Engine<N>, const N: usize>(
                 }
             }
         }
+    }
+}
+
+/// How many of a message's next `blocks`, which follow block `index`, are better off in `bulk`.
+#[inline(always)]
+fn for_wide_kernel<const N: usize>(key: &Subkey, index: u64, blocks: usize) -> usize {
+    let (fewest, past_row) = match key.pi.permutation {
+        _ if N > 1 => (MAX_WIDTH, 0),
+        // The CPU overlaps a few calls of Simpira by itself, sooner than a row would take them.
+        Permutation::Simpira => (5, (index as usize).wrapping_add(blocks) % 8),
+        Permutation::Sparkle => (3, 0),
+    };
+    match past_row {
+        _ if blocks < fewest => 0,
+        1 | 2 => blocks - past_row,
+        _ => blocks,
     }
 }

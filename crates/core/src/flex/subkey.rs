@@ -76,6 +76,14 @@ impl Subkey {
         let zeros = (opaque(i) | 1 << (INDEX_BITS - 1)).trailing_zeros();
         B::load(token, &self.powers[2 + zeros as usize])
     }
+
+    /// For a `width` that is a power of two, what turns the mask of block `i − width` into that of
+    /// block `i`: the XOR of the first result and entry `ntz(i / width)` of the second.
+    #[inline(always)]
+    pub(super) fn row_steps(&self, width: usize) -> (&[u8; 64], &[[u8; 64]]) {
+        let first = 2 + width.ilog2() as usize;
+        (&self.powers[first - 1], &self.powers[first..])
+    }
 }
 
 /// `x^k · element` modulo `x^512 + x^8 + x^5 + x^2 + 1`, for k in `1..56`.

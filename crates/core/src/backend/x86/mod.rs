@@ -1,5 +1,6 @@
 //! The back ends for x86-64.
 
+mod conveyor;
 mod xmm;
 mod ymm;
 mod zmm;
@@ -51,16 +52,26 @@ token! {
 
 /// A token that was checked for AES-NI, PCLMULQDQ and SSE4.1, which AVX2 includes.
 pub(crate) trait HasAesNi: Token {
+    /// Whether it was checked for AVX2 too.
+    const AVX2: bool = false;
+
     /// The back end that has only those.
+    #[cfg(emulated)]
     #[inline(always)]
     fn narrow(self) -> AesNi {
         AesNi(())
     }
 }
 impl HasAesNi for AesNi {}
-impl HasAesNi for AesNiAvx2 {}
-impl HasAesNi for Vaes256 {}
-impl HasAesNi for Vaes512 {}
+impl HasAesNi for AesNiAvx2 {
+    const AVX2: bool = true;
+}
+impl HasAesNi for Vaes256 {
+    const AVX2: bool = true;
+}
+impl HasAesNi for Vaes512 {
+    const AVX2: bool = true;
+}
 #[cfg(emulated)]
 impl HasAesNi for Emulated256 {}
 #[cfg(emulated)]

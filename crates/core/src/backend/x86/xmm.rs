@@ -3,7 +3,8 @@
 use core::arch::x86_64::*;
 use core::ops::BitXor;
 
-use super::{HasAesNi, instructions, transpose};
+use super::{HasAesNi, conveyor, instructions, transpose};
+use crate::backend::conveyor::Conveyor;
 use crate::backend::vector::{AesInstructions, Arx, ArxVector, Vector, one_lane};
 
 #[derive(Clone, Copy)]
@@ -35,6 +36,11 @@ unsafe impl<T: HasAesNi> Vector for Xmm<T> {
 
 impl<T: HasAesNi> AesInstructions for Xmm<T> {
     const FEW_REGISTERS: bool = true;
+    const CONVEYOR: Option<Conveyor<Self>> = if T::AVX2 {
+        Some(conveyor::one_lane)
+    } else {
+        None
+    };
 
     instructions!(
         round = _mm_aesenc_si128,

@@ -3,7 +3,8 @@
 use core::arch::x86_64::*;
 use core::ops::BitXor;
 
-use super::{HasAvx2, Vaes256, Xmm, instructions, transpose};
+use super::{HasAvx2, Vaes256, Xmm, conveyor, instructions, transpose};
+use crate::backend::conveyor::Conveyor;
 use crate::backend::pair::Pair;
 use crate::backend::vector::{AesInstructions, Arx, ArxVector, Vector};
 
@@ -108,7 +109,7 @@ unsafe impl<T: HasAvx2> Vector for Ymm<T> {
 }
 
 impl AesInstructions for Ymm<Vaes256> {
-    const FEW_REGISTERS: bool = true;
+    const CONVEYOR: Option<Conveyor<Self>> = Some(conveyor::two_lanes);
 
     instructions!(
         round = _mm256_aesenc_epi128,

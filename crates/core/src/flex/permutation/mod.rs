@@ -5,7 +5,7 @@ mod sparkle;
 
 use core::marker::PhantomData;
 
-pub(super) use self::simpira::Row;
+pub(super) use self::simpira::{Row, constants as simpira_constants};
 use self::{simpira::Simpira, sparkle::Sparkle};
 use super::Permutation;
 use crate::backend::{Backend, Block, Job, Token, Vector};
@@ -21,6 +21,12 @@ trait Kernel {
 
     /// Permutes exactly `width` blocks.
     fn permute<T: Token, const INVERSE: bool>(token: T, blocks: &mut [BlockOf<Self, T>]);
+
+    /// Takes what it can in a faster way than `permute`, and returns the rest.
+    #[inline(always)]
+    fn head_start<T: Token, const INVERSE: bool>(_: T, blocks: &mut [[u8; 64]]) -> &mut [[u8; 64]] {
+        blocks
+    }
 
     #[inline(always)]
     fn width<T: Token>() -> usize {
@@ -83,7 +89,7 @@ impl<K: Kernel, const INVERSE: bool> Job for Many<'_, K, INVERSE> {
     #[inline(always)]
     fn run<T: Token>(self, token: T) {
         let width = K::width::<T>();
-        for blocks in self.0.chunks_mut(width) {
+        for blocks in K::head_start::<T, INVERSE>(token, self.0).chunks_mut(width) {
             if K::TAKES_HALF && blocks.len() <= width / 2 {
                 up_to::<K, T, INVERSE>(token, width / 2, blocks);
             } else {

@@ -1,6 +1,7 @@
 //! Simpira v2 with b = 4 (Gueron and Mouha, 2016). See `docs/spec/permutations.md`.
 
 use super::{BlockOf, Kernel};
+use crate::backend::conveyor::{Constants, Work};
 use crate::backend::{AesVector, Token, opaque_ref};
 
 pub(super) struct Simpira;
@@ -12,6 +13,23 @@ impl Kernel for Simpira {
     #[inline(always)]
     fn permute<T: Token, const INVERSE: bool>(token: T, blocks: &mut [BlockOf<Self, T>]) {
         permute::<T::Wide, INVERSE>(token, blocks);
+    }
+
+    #[inline(always)]
+    fn head_start<T: Token, const INVERSE: bool>(
+        token: T,
+        blocks: &mut [[u8; 64]],
+    ) -> &mut [[u8; 64]] {
+        let width = Self::width::<T>();
+        match T::Wide::CONVEYOR {
+            Some(conveyor) if blocks.len() >= width => {
+                let (rows, rest) = blocks.split_at_mut(blocks.len() / width * width);
+                let (rows, last) = rows.split_at_mut(rows.len() - width);
+                conveyor(token, constants(INVERSE), Work::Permute, rows, last);
+                rest
+            }
+            _ => blocks,
+        }
     }
 }
 
@@ -72,25 +90,15 @@ impl<V: AesVector> Row<V> {
     /// Permutes the blocks of the first `groups` groups.
     #[inline(always)]
     pub(in crate::flex) fn permute<const INVERSE: bool>(&mut self, token: V::Token, groups: usize) {
-        let constants = opaque_ref(&CONSTANTS);
+        let constants = &opaque_ref(constants(INVERSE)).0;
         let (even, odd) = (&mut self.even[..2 * groups], &mut self.odd[..2 * groups]);
         // The pattern repeats every four rounds. There are 15, so the last turn has three.
         for turn in 0..4 {
-            let turn = if INVERSE { 3 - turn } else { turn };
-            if INVERSE {
-                if turn < 3 {
-                    round::<V, 3>(token, &constants[8 * turn..], odd, even);
-                }
-                round::<V, 2>(token, &constants[8 * turn..], even, odd);
-                round::<V, 1>(token, &constants[8 * turn..], odd, even);
-                round::<V, 0>(token, &constants[8 * turn..], even, odd);
-            } else {
-                round::<V, 0>(token, &constants[8 * turn..], even, odd);
-                round::<V, 1>(token, &constants[8 * turn..], odd, even);
-                round::<V, 2>(token, &constants[8 * turn..], even, odd);
-                if turn < 3 {
-                    round::<V, 3>(token, &constants[8 * turn..], odd, even);
-                }
+            round::<V, 0>(token, &constants[8 * turn..], even, odd);
+            round::<V, 1>(token, &constants[8 * turn..], odd, even);
+            round::<V, 2>(token, &constants[8 * turn..], even, odd);
+            if turn < 3 {
+                round::<V, 3>(token, &constants[8 * turn..], odd, even);
             }
         }
     }
@@ -100,14 +108,14 @@ impl<V: AesVector> Row<V> {
 #[inline(always)]
 fn round<V: AesVector, const R: usize>(
     token: V::Token,
-    constants: &[[u8; 16]],
+    constants: &[[[u8; 16]; 2]],
     sources: &[V],
     targets: &mut [V],
 ) {
     let constants = &constants[2 * R..][..2];
     let (first, second) = (
-        V::splat(token, &constants[0]),
-        V::splat(token, &constants[1]),
+        V::splat(token, &constants[0][0]),
+        V::splat(token, &constants[1][0]),
     );
     let (mut inputs, mut keys) = ([first; 8], [first; 8]);
     for i in 0..targets.len() {
@@ -120,14 +128,34 @@ fn round<V: AesVector, const R: usize>(
     V::double_rounds(&inputs[..targets.len()], &keys[..targets.len()], targets);
 }
 
-/// K(1) to K(30).
-static CONSTANTS: [[u8; 16]; 30] = {
-    let mut constants = [[0; 16]; 30];
+/// The constants of each round, first for the source `x[r]` and then for `x[r+2]`.
+///
+/// The inverse is the same rounds with other constants. Its round `r` undoes round `14 − r`, which has
+/// the same two sources: in the same order if `r` is odd, and otherwise swapped.
+#[inline(always)]
+pub(in crate::flex) fn constants(inverse: bool) -> &'static Constants {
+    static FORWARD: Constants = table(false);
+    static INVERSE: Constants = table(true);
+    if inverse { &INVERSE } else { &FORWARD }
+}
+
+const fn table(inverse: bool) -> Constants {
+    let mut table = [[[0; 16]; 2]; 30];
     let mut i = 0;
-    while i < 30 * 4 {
-        let (c, column) = (i / 4, i % 4);
-        constants[c][4 * column] = ((0x10 * column) ^ (c + 1) ^ 4) as u8;
+    while i < 30 {
+        let (r, second) = (i / 2, i % 2);
+        let c = 1 + if inverse {
+            2 * (14 - r) + (second + r + 1) % 2
+        } else {
+            i
+        };
+        let mut column = 0;
+        while column < 4 {
+            table[i][0][4 * column] = ((0x10 * column) ^ c ^ 4) as u8;
+            column += 1;
+        }
+        table[i][1] = table[i][0];
         i += 1;
     }
-    constants
-};
+    Constants(table)
+}
