@@ -2,6 +2,7 @@
 
 use subtle::Choice;
 
+use super::compress256;
 use super::hmac::Hmac;
 use super::masked::{TAG_LEN, check_padding, extract_tag};
 use crate::secret::{accepted, declassify, equal, wipe};
@@ -33,9 +34,16 @@ impl Profile {
     }
 
     /// The tag of `data[..len]`, with the arguments of [`Hmac::tag`].
-    fn tag(self, hmac: &Hmac, data: &[u8], shortest: usize, len: usize) -> [u8; TAG_LEN] {
+    fn tag(
+        self,
+        hmac: &Hmac,
+        data: &[u8],
+        shortest: usize,
+        len: usize,
+        bulk: impl FnOnce(&mut [u32; 8], &[[u8; 64]]),
+    ) -> [u8; TAG_LEN] {
         match self {
-            Self::Paper => hmac.tag(&[], data, shortest, len),
+            Self::Paper => hmac.tag(&[], data, shortest, len, bulk),
             Self::Tls12 {
                 sequence,
                 content_type,
@@ -45,17 +53,22 @@ impl Profile {
                 header[8] = content_type;
                 header[9..11].copy_from_slice(&VERSION);
                 header[11..].copy_from_slice(&(len as u16).to_be_bytes());
-                hmac.tag(&header, data, shortest, len)
+                hmac.tag(&header, data, shortest, len, bulk)
             }
         }
     }
 
-    /// Fills `body`, which has room for the message, a tag and a legal padding.
-    pub(super) fn encode(self, hmac: &Hmac, message: &[u8], body: &mut [u8]) {
-        let len = message.len();
-        body[..len].copy_from_slice(message);
-        let (tag, padding) = body[len..].split_at_mut(TAG_LEN);
-        tag.copy_from_slice(&self.tag(hmac, message, len, len));
+    /// Fills `ending` with the tag of `message` and a padding, for which it has a legal room. `bulk`
+    /// is as for [`Hmac::tag`].
+    pub(super) fn encode(
+        self,
+        hmac: &Hmac,
+        message: &[u8],
+        ending: &mut [u8],
+        bulk: impl FnOnce(&mut [u32; 8], &[[u8; 64]]),
+    ) {
+        let (tag, padding) = ending.split_at_mut(TAG_LEN);
+        tag.copy_from_slice(&self.tag(hmac, message, message.len(), message.len(), bulk));
         padding.fill((padding.len() - usize::from(self.bias())) as u8);
     }
 
@@ -69,7 +82,7 @@ impl Profile {
         let (padding_len, padded) = check_padding(window[TAG_LEN..].as_chunks().0, self.bias());
         let len = room.wrapping_sub(padding_len);
         let received = extract_tag(window, padding_len);
-        let mut computed = self.tag(hmac, &body[..room - 1], shortest, len);
+        let mut computed = self.tag(hmac, &body[..room - 1], shortest, len, compress256);
 
         let verdict = Choice::from(padded) & equal(&computed, &received);
         // After a rejection this is a valid tag that the sender never made.

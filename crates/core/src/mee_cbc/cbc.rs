@@ -1,11 +1,26 @@
 //! AES-128-CBC in place, on whole blocks of which the first is the IV.
 
+use super::compress256;
 use crate::Backend;
 use crate::backend::rounds::Rounds;
 use crate::backend::{Aes128, Job, Token, Vector};
 
 pub(super) fn encrypt(backend: Backend, key: &Aes128, blocks: &mut [u8]) {
     backend.run_narrow(Encrypt(key, blocks));
+}
+
+/// Encrypts `blocks`, and compresses `hashed`, which has as many bytes as follow the IV.
+///
+/// Each step of CBC waits for the last, and so does each of SHA-256. Taken in turns, the two chains
+/// overlap in the CPU.
+pub(super) fn encrypt_and_hash(
+    backend: Backend,
+    key: &Aes128,
+    blocks: &mut [u8],
+    state: &mut [u32; 8],
+    hashed: &[[u8; 64]],
+) {
+    backend.run_narrow(InTurns(key, blocks, state, hashed));
 }
 
 pub(super) fn decrypt(backend: Backend, key: &Aes128, blocks: &mut [u8]) {
@@ -20,13 +35,37 @@ impl Job for Encrypt<'_> {
     #[inline(always)]
     fn run<T: Token>(self, token: T) {
         let Self(key, blocks) = self;
-        let mut chain = [T::Word::load(token, blocks)];
-        for block in blocks[16..].as_chunks_mut::<16>().0 {
-            chain[0] = chain[0] ^ T::Word::load(token, block);
-            T::Word::cipher::<1, false>(token, key, &mut chain, &mut ());
-            chain[0].store(block);
+        let (iv, blocks) = blocks.split_at_mut(16);
+        encrypt_after(token, key, T::Word::load(token, iv), blocks);
+    }
+}
+
+struct InTurns<'a>(&'a Aes128, &'a mut [u8], &'a mut [u32; 8], &'a [[u8; 64]]);
+
+impl Job for InTurns<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<T: Token>(self, token: T) {
+        let Self(key, blocks, state, hashed) = self;
+        let mut last = T::Word::load(token, blocks);
+        for (blocks, hashed) in blocks[16..].as_chunks_mut::<64>().0.iter_mut().zip(hashed) {
+            last = encrypt_after(token, key, last, blocks);
+            compress256(state, core::slice::from_ref(hashed));
         }
     }
+}
+
+/// Encrypts the `blocks` that follow the ciphertext block `last`, and returns their own last.
+#[inline(always)]
+fn encrypt_after<V: Rounds>(token: V::Token, key: &Aes128, last: V, blocks: &mut [u8]) -> V {
+    let mut chain = [last];
+    for block in blocks.as_chunks_mut::<16>().0 {
+        chain[0] = chain[0] ^ V::load(token, block);
+        V::cipher::<1, false>(token, key, &mut chain, &mut ());
+        chain[0].store(block);
+    }
+    chain[0]
 }
 
 struct Decrypt<'a>(&'a Aes128, &'a mut [u8]);

@@ -39,12 +39,15 @@ impl Hmac {
     ///
     /// `len` is secret. That it lies in `shortest..=data.len()`, a range of at most 256, is public,
     /// and fixes the work: as many compressions as all of `data` would need.
+    ///
+    /// `bulk` must compress the blocks that it is given. It may do other work among them.
     pub(super) fn tag(
         &self,
         header: &[u8],
         data: &[u8],
         shortest: usize,
         len: usize,
+        bulk: impl FnOnce(&mut [u32; 8], &[[u8; 64]]),
     ) -> [u8; TAG_LEN] {
         let certain = (header.len() + shortest) / 64;
         let possible = (header.len() + data.len() + 9).div_ceil(64);
@@ -55,7 +58,7 @@ impl Hmac {
             read_block(header, data, 0, &mut block[0]);
             compress256(&mut state, &block);
             let rest = data[64 - header.len()..].as_chunks().0;
-            compress256(&mut state, &rest[..certain - 1]);
+            bulk(&mut state, &rest[..certain - 1]);
         }
 
         // Positions and lengths in the hash count the key block too.
@@ -74,7 +77,12 @@ impl Hmac {
         mask_block(&mut block[0], 64, 64 + TAG_LEN);
         state = self.outer;
         compress256(&mut state, &block);
-        to_bytes(state)
+        let tag = to_bytes(state);
+        // Each of these gives the tag, which the caller may have to keep to itself.
+        wipe(&mut block[0]);
+        state.zeroize();
+        digest.zeroize();
+        tag
     }
 }
 

@@ -33,9 +33,17 @@ impl Keys {
 
     /// Fills `out`, whose length sets that of the padding.
     pub(super) fn seal(&self, profile: Profile, iv: &[u8; IV_LEN], message: &[u8], out: &mut [u8]) {
-        out[..IV_LEN].copy_from_slice(iv);
-        profile.encode(&self.hmac, message, &mut out[IV_LEN..]);
-        cbc::encrypt(self.backend, &self.aes, out);
+        let (start, ending) = out.split_at_mut(IV_LEN + message.len());
+        start[..IV_LEN].copy_from_slice(iv);
+        start[IV_LEN..].copy_from_slice(message);
+
+        let mut done = 0;
+        profile.encode(&self.hmac, message, ending, |state, blocks| {
+            done = 64 * blocks.len();
+            let early = &mut start[..IV_LEN + done];
+            cbc::encrypt_and_hash(self.backend, &self.aes, early, state, blocks);
+        });
+        cbc::encrypt(self.backend, &self.aes, &mut out[done..]);
     }
 
     /// Decrypts `buffer`, and finds the message in it. The result must go to [`release`].
