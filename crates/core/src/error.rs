@@ -1,3 +1,5 @@
+//! The one error type of the schemes.
+
 use core::fmt;
 
 /// Why a scheme refused.
@@ -13,7 +15,7 @@ pub enum Error {
     KeyLength,
     /// The nonce has a length that the scheme or its configuration does not take.
     NonceLength,
-    /// A buffer is too short for what must go in it.
+    /// A buffer is too short for what must go in it, or is not whole blocks where it must be.
     BufferLength,
     /// The input is longer than the scheme's limit.
     TooLong,
@@ -27,7 +29,9 @@ impl fmt::Display for Error {
             Self::Rejected => "the ciphertext is not authentic",
             Self::KeyLength => "the key has a length that this scheme does not take",
             Self::NonceLength => "the nonce has a length that this configuration does not take",
-            Self::BufferLength => "the buffer is too short",
+            Self::BufferLength => {
+                "the buffer is too short, or has a length that this call does not take"
+            }
             Self::TooLong => "the input is longer than this scheme allows",
             Self::Config => "the configuration is not valid for this operation",
         })

@@ -23,14 +23,13 @@ impl Aes128 {
             portable: aes::Aes128::new(key.into()),
         };
         let constants = [0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40, 0x80, 0x1b, 0x36];
-        for (i, constant) in constants.into_iter().enumerate() {
-            let mut next = this.forward[i];
-            let mut column = substitute([next[13], next[14], next[15], next[12]]) ^ constant;
-            for bytes in next.as_chunks_mut().0 {
-                column ^= u32::from_le_bytes(*bytes);
-                *bytes = column.to_le_bytes();
+        let mut columns = [0, 4, 8, 12].map(|i| u32::from_le_bytes(key[i..].as_chunks().0[0]));
+        for (next, constant) in this.forward[1..].iter_mut().zip(constants) {
+            let mut sum = substitute(columns[3].rotate_right(8)) ^ constant;
+            for (column, bytes) in columns.iter_mut().zip(next.as_chunks_mut().0) {
+                sum ^= *column;
+                (*column, *bytes) = (sum, sum.to_le_bytes());
             }
-            this.forward[i + 1] = next;
         }
         this.inverse = this.forward;
         this.inverse.reverse();
@@ -43,8 +42,9 @@ impl Aes128 {
 
 /// The S-box on four bytes, without a table: in a state of four equal columns ShiftRows does
 /// nothing, so a round and then InvMixColumns leave only SubBytes.
-fn substitute(column: [u8; 4]) -> u32 {
-    let mut state = aes::Block::from_fn(|i| column[i % 4]);
+fn substitute(column: u32) -> u32 {
+    let mut state = aes::Block::default();
+    state.copy_from_slice([column.to_le_bytes(); 4].as_flattened());
     cipher_round(&mut state, &aes::Block::default());
     inv_mix_columns(&mut state);
     u32::from_le_bytes([state[0], state[1], state[2], state[3]])

@@ -1,10 +1,8 @@
 //! AES-128 on loose blocks, for the short steps around a scheme's loops.
 
-use core::ops::Range;
-
-use super::kernel::{Kernel, load_all, store_all};
+use super::field::{from_integer, last_lane};
 use super::rounds::Rounds;
-use super::{Aes128, Backend};
+use super::{Aes128, Backend, Job, Token};
 
 /// A key and the back end to use it on.
 #[derive(Clone)]
@@ -19,38 +17,28 @@ impl BlockCipher {
         Self { aes, backend }
     }
 
-    pub(crate) fn encrypt(&self, block: [u8; 16]) -> [u8; 16] {
-        let mut blocks = [block];
-        self.apply::<false>(&mut blocks);
-        blocks[0]
+    /// Encrypts a block, given and returned as a little-endian integer.
+    #[inline]
+    pub(crate) fn encrypt(&self, block: u128) -> u128 {
+        self.backend.run_narrow(One::<false>(&self.aes, block))
     }
 
-    pub(crate) fn decrypt(&self, block: [u8; 16]) -> [u8; 16] {
-        let mut blocks = [block];
-        self.apply::<true>(&mut blocks);
-        blocks[0]
-    }
-
-    pub(crate) fn encrypt_each(&self, blocks: &mut [[u8; 16]]) {
-        self.apply::<false>(blocks);
-    }
-
-    fn apply<const INVERSE: bool>(&self, blocks: &mut [[u8; 16]]) {
-        let all = 0..blocks.len();
-        self.backend
-            .run_by_words(&mut Each::<INVERSE>(&self.aes, blocks), all);
+    /// The inverse of [`BlockCipher::encrypt`].
+    #[inline]
+    pub(crate) fn decrypt(&self, block: u128) -> u128 {
+        self.backend.run_narrow(One::<true>(&self.aes, block))
     }
 }
 
-struct Each<'a, const INVERSE: bool>(&'a Aes128, &'a mut [[u8; 16]]);
+struct One<'a, const INVERSE: bool>(&'a Aes128, u128);
 
-impl<const INVERSE: bool> Kernel for Each<'_, INVERSE> {
+impl<const INVERSE: bool> Job for One<'_, INVERSE> {
+    type Output = u128;
+
     #[inline(always)]
-    fn run<V: Rounds, const N: usize>(&mut self, token: V::Token, range: Range<usize>) {
-        for words in self.1[range].chunks_exact_mut(N * V::LANES) {
-            let mut vectors = load_all::<V, N>(token, words);
-            V::cipher::<N, INVERSE>(token, self.0, &mut vectors, &mut ());
-            store_all(&vectors, words);
-        }
+    fn run<T: Token>(self, token: T) -> u128 {
+        let mut word = [from_integer::<T::Word>(token, self.1)];
+        T::Word::cipher::<1, INVERSE>(token, self.0, &mut word, &mut ());
+        u128::from_le_bytes(last_lane(word[0]))
     }
 }

@@ -6,8 +6,8 @@ mod portable;
 #[cfg(x86)]
 mod x86;
 
-use super::Vector;
 use super::pair::Pair;
+use super::{Vector, opaque};
 
 /// For [`FieldVector::multiply`]: which half of `self`, and then which half of `other`.
 pub(crate) mod halves {
@@ -20,7 +20,7 @@ pub(crate) mod halves {
 /// A vector whose lanes are little-endian integers, or polynomials over GF(2), in two halves of
 /// 64 bits.
 ///
-/// The default moves between lanes are right for one lane only.
+/// The default move between lanes is right for one lane only.
 pub(crate) trait FieldVector: Vector {
     /// In each lane, the carry-less product of the two [`halves`] that `HALVES` picks.
     fn multiply<const HALVES: i32>(self, other: Self) -> Self;
@@ -36,20 +36,6 @@ pub(crate) trait FieldVector: Vector {
         self
     }
 
-    /// In each lane, the XOR of that lane and all before it.
-    #[inline(always)]
-    fn running_xor(self) -> Self {
-        const { assert!(Self::LANES == 1) };
-        self
-    }
-
-    /// The last lane, in every lane.
-    #[inline(always)]
-    fn repeat_last(self) -> Self {
-        const { assert!(Self::LANES == 1) };
-        self
-    }
-
     /// The last lane of `before`, and then all lanes of `self` but its last.
     #[inline(always)]
     fn shift_in(self, before: Self) -> Self {
@@ -58,18 +44,44 @@ pub(crate) trait FieldVector: Vector {
     }
 }
 
+/// `value`, little-endian, in the first lane, and zeros in any others.
+///
+/// The halves go from register to register. As one load they would wait for their two stores to
+/// reach the cache.
+#[inline(always)]
+pub(crate) fn from_integer<V: FieldVector>(token: V::Token, value: u128) -> V {
+    let (low, high) = (opaque(value as u64), opaque((value >> 64) as u64));
+    V::from_u64(token, low) ^ V::from_u64(token, high).shift_up()
+}
+
+/// The lanes of `vector`, and then zeros.
+#[inline(always)]
+fn lanes<V: Vector>(vector: V) -> [[u8; 16]; 4] {
+    let mut lanes = [[0; 16]; 4];
+    vector.store(lanes.as_flattened_mut());
+    lanes
+}
+
+/// The first lane of `vector`.
+#[inline(always)]
+pub(crate) fn first_lane<V: Vector>(vector: V) -> [u8; 16] {
+    lanes(vector)[0]
+}
+
 /// The last lane of `vector`.
 #[inline(always)]
-pub(crate) fn last_lane<V: FieldVector>(vector: V) -> [u8; 16] {
-    let mut lanes = [[0; 16]; 4];
-    vector.repeat_last().store(lanes.as_flattened_mut());
-    lanes[0]
+pub(crate) fn last_lane<V: Vector>(vector: V) -> [u8; 16] {
+    lanes(vector)[V::LANES - 1]
 }
 
 /// The XOR of all lanes of `vector`.
 #[inline(always)]
-pub(crate) fn xor_lanes<V: FieldVector>(vector: V) -> [u8; 16] {
-    last_lane(vector.running_xor())
+pub(crate) fn xor_lanes<V: Vector>(token: V::Token, vector: V) -> [u8; 16] {
+    let mut sum = V::zero(token);
+    for lane in &lanes(vector)[..V::LANES] {
+        sum = sum ^ V::splat(token, lane);
+    }
+    first_lane(sum)
 }
 
 impl<V: FieldVector> FieldVector for Pair<V> {
@@ -89,17 +101,6 @@ impl<V: FieldVector> FieldVector for Pair<V> {
     #[inline(always)]
     fn add_halves(self, other: Self) -> Self {
         Self(self.0.add_halves(other.0), self.1.add_halves(other.1))
-    }
-
-    #[inline(always)]
-    fn running_xor(self) -> Self {
-        let low = self.0.running_xor();
-        Self(low, self.1.running_xor() ^ low.repeat_last())
-    }
-
-    #[inline(always)]
-    fn repeat_last(self) -> Self {
-        Self(self.1.repeat_last(), self.1.repeat_last())
     }
 
     #[inline(always)]

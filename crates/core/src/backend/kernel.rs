@@ -17,6 +17,10 @@ pub(crate) trait Kernel {
         token: V::Token,
         range: Range<usize>,
     );
+
+    /// Follows the last word in [`Backend::run_kernel`], to take a fraction of one. `V` has one lane.
+    #[inline(always)]
+    fn end<V: Rounds + FieldVector>(&mut self, _token: V::Token) {}
 }
 
 /// Which of `len` words fill whole rows, if the first has the index `position` in its stream.
@@ -32,27 +36,13 @@ impl Backend {
     /// Whole rows of the stream go through wide vectors, and the ragged ends a word at a time.
     #[inline(always)]
     pub(crate) fn run_kernel(self, kernel: &mut impl Kernel, position: usize, len: usize) {
-        let rows = whole_rows(position, len);
-        if rows.is_empty() {
-            return self.run_by_words(kernel, 0..len);
-        }
-        self.run_by_words(kernel, 0..rows.start);
-        self.run_by_rows(kernel, rows.clone());
-        self.run_by_words(kernel, rows.end..len);
+        self.run_narrow(Whole(self, kernel, position, len));
     }
 
     /// Runs `kernel` on wide vectors. `range` holds whole rows.
     #[inline(always)]
     pub(crate) fn run_by_rows(self, kernel: &mut impl Kernel, range: Range<usize>) {
         self.run(Rows(kernel, range));
-    }
-
-    /// Runs `kernel` a word at a time.
-    #[inline(always)]
-    pub(super) fn run_by_words(self, kernel: &mut impl Kernel, range: Range<usize>) {
-        if !range.is_empty() {
-            self.run_narrow(Words(kernel, range));
-        }
     }
 }
 
@@ -71,14 +61,23 @@ impl<K: Kernel> Job for Rows<'_, K> {
     }
 }
 
-struct Words<'a, K>(&'a mut K, Range<usize>);
+/// The arguments of [`Backend::run_kernel`].
+struct Whole<'a, K>(Backend, &'a mut K, usize, usize);
 
-impl<K: Kernel> Job for Words<'_, K> {
+impl<K: Kernel> Job for Whole<'_, K> {
     type Output = ();
 
     #[inline(always)]
     fn run<T: Token>(self, token: T) {
-        self.0.run::<T::Word, 1>(token, self.1);
+        let Self(backend, kernel, position, len) = self;
+        let (rows, mut done) = (whole_rows(position, len), 0);
+        if !rows.is_empty() {
+            kernel.run::<T::Word, 1>(token, 0..rows.start);
+            done = rows.end;
+            backend.run_by_rows(kernel, rows);
+        }
+        kernel.run::<T::Word, 1>(token, done..len);
+        kernel.end::<T::Word>(token);
     }
 }
 
@@ -108,4 +107,13 @@ pub(crate) fn xor_all<V: Vector, const N: usize>(vectors: &mut [V; N], others: &
     for i in 0..N {
         vectors[i] = vectors[i] ^ others[i];
     }
+}
+
+/// `sum` with each of `vectors` XORed in.
+#[inline(always)]
+pub(crate) fn xor_each<V: Vector, const N: usize>(mut sum: V, vectors: &[V; N]) -> V {
+    for &vector in vectors {
+        sum = sum ^ vector;
+    }
+    sum
 }

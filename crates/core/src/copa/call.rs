@@ -1,76 +1,59 @@
 //! Sealing and opening a whole message, in any variant.
 
-use super::chain::{Chain, Progress};
+use super::chain::{DECRYPT, ENCRYPT, Progress};
+use super::digest::digest;
 use super::ending::{Ending, MAX_TRAILER_LEN};
-use super::key::{Block, Key};
+use super::key::Key;
 use crate::Error;
 use crate::secret::wipe;
 
-/// A key and a variant, with the nonce and the associated data of one message taken in.
+/// One message under a key and a variant.
 pub(super) struct Call<'a> {
     pub(super) key: &'a Key,
     pub(super) ending: Ending,
-    /// The spec's S0.
-    pub(super) start: Block,
+    pub(super) progress: Progress,
 }
 
 impl<'a> Call<'a> {
-    /// `nonce` has 16 bytes or none.
+    /// Takes in `ad` and `nonce`, which has 16 bytes or none.
+    #[inline]
     pub(super) fn new(key: &'a Key, ending: Ending, nonce: &[u8], ad: &[u8]) -> Self {
-        let start = key.digest(nonce, ad) ^ key.l();
-        Self { key, ending, start }
-    }
-
-    #[inline(always)]
-    pub(super) fn chain(&self) -> Chain<'a> {
-        let keeps_sum = self.ending != Ending::Cope;
-        Chain::new(self.key, self.key.masks.clone(), self.start, keeps_sum)
-    }
-
-    /// Where the message stands before its first block.
-    pub(super) fn origin(&self) -> Progress {
-        Progress {
-            mask: self.key.l(),
-            state: self.start,
-            sum: 0,
+        let l = key.ring.first();
+        Self {
+            key,
+            ending,
+            progress: Progress::new(l, digest(key, nonce, ad) ^ l, ending != Ending::Cope),
         }
     }
 
-    /// Takes `body` through one direction of the core.
-    pub(super) fn run(
-        &self,
-        direction: fn(&mut Chain<'a>, &mut [[u8; 16]]),
-        body: &mut [[u8; 16]],
-    ) -> Progress {
-        if body.is_empty() {
-            return self.origin();
-        }
-        let mut chain = self.chain();
-        direction(&mut chain, body);
-        chain.progress()
+    /// Takes all of the message's `body` through one direction of the core.
+    pub(super) fn run<const WORK: u8>(&mut self, body: &mut [[u8; 16]]) {
+        let Self { key, progress, .. } = self;
+        key.ring
+            .lend(body.len(), |masks| progress.run::<WORK>(key, masks, body));
     }
 
-    pub(super) fn seal(&self, message: &[u8], out: &mut [u8]) -> Result<usize, Error> {
+    pub(super) fn seal(&mut self, message: &[u8], out: &mut [u8]) -> Result<usize, Error> {
         let out = self.room_for(message.len(), out)?;
         out[..message.len()].copy_from_slice(message);
         self.seal_in_place(out, message.len())
     }
 
-    pub(super) fn seal_in_place(&self, buffer: &mut [u8], len: usize) -> Result<usize, Error> {
-        self.seal_with(buffer, len, |body| self.run(Chain::encrypt, body))
+    pub(super) fn seal_in_place(&mut self, buffer: &mut [u8], len: usize) -> Result<usize, Error> {
+        self.seal_with(buffer, len, Self::run::<ENCRYPT>)
     }
 
     /// Seals the first `len` bytes of `buffer`, leaving their body to `core`.
     pub(super) fn seal_with(
-        &self,
+        &mut self,
         buffer: &mut [u8],
         len: usize,
-        core: impl FnOnce(&mut [[u8; 16]]) -> Progress,
+        core: impl FnOnce(&mut Self, &mut [[u8; 16]]),
     ) -> Result<usize, Error> {
         let sealed = self.room_for(len, buffer)?;
         let (body, trailer) = sealed.split_at_mut(self.ending.body_len(len));
-        let progress = core(body.as_chunks_mut().0);
-        self.ending.seal(self.key, progress, len, trailer);
+        core(self, body.as_chunks_mut().0);
+        self.ending.seal(self.key, &mut self.progress, len, trailer);
         Ok(sealed.len())
     }
 
@@ -82,7 +65,7 @@ impl<'a> Call<'a> {
             .ok_or(Error::BufferLength)
     }
 
-    pub(super) fn open(&self, ciphertext: &[u8], out: &mut [u8]) -> Result<usize, Error> {
+    pub(super) fn open(&mut self, ciphertext: &[u8], out: &mut [u8]) -> Result<usize, Error> {
         let (sealed_body, sealed_trailer) =
             ciphertext.split_at(self.ending.sealed_body_len(ciphertext)?);
         let (body, room) = out
@@ -101,7 +84,10 @@ impl<'a> Call<'a> {
         result.inspect_err(|_| wipe(body))
     }
 
-    pub(super) fn open_in_place<'b>(&self, buffer: &'b mut [u8]) -> Result<&'b mut [u8], Error> {
+    pub(super) fn open_in_place<'b>(
+        &mut self,
+        buffer: &'b mut [u8],
+    ) -> Result<&'b mut [u8], Error> {
         let result = self.ending.sealed_body_len(buffer).and_then(|body_len| {
             let (body, trailer) = buffer.split_at_mut(body_len);
             Ok(body_len + self.open_parts(body, trailer)?)
@@ -109,13 +95,16 @@ impl<'a> Call<'a> {
         if result == Err(Error::Rejected) {
             wipe(buffer);
         }
-        Ok(&mut buffer[..result?])
+        let (message, rest) = buffer.split_at_mut(result?);
+        // XLS leaves v1's inner tag here, which is valid for the whole blocks without the rest.
+        wipe(rest);
+        Ok(message)
     }
 
-    fn open_parts(&self, body: &mut [u8], trailer: &mut [u8]) -> Result<usize, Error> {
-        let progress = self.run(Chain::decrypt, body.as_chunks_mut().0);
+    fn open_parts(&mut self, body: &mut [u8], trailer: &mut [u8]) -> Result<usize, Error> {
+        self.run::<DECRYPT>(body.as_chunks_mut().0);
         self.ending
-            .open(self.key, progress, body.len(), trailer)
+            .open(self.key, &mut self.progress, body.len(), trailer)
             .ok_or(Error::Rejected)
     }
 }

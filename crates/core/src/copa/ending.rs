@@ -4,9 +4,9 @@
 
 use subtle::Choice;
 
-use super::chain::Progress;
-use super::key::{Block, Key, pad, read, write};
-use super::masks::{double, halve, power, times};
+use super::block::{Block, double, halve, pad, power, read, times, write};
+use super::chain::{PLAIN, Progress};
+use super::key::Key;
 use super::xls::xls;
 use crate::Error;
 use crate::secret::{accepted, declassify, equal};
@@ -66,7 +66,7 @@ impl Ending {
 
     /// Turns `trailer`, which starts with the rest of a message of `len` bytes, into the rest of
     /// its ciphertext.
-    pub(super) fn seal(self, key: &Key, mut at: Progress, len: usize, trailer: &mut [u8]) {
+    pub(super) fn seal(self, key: &Key, at: &mut Progress, len: usize, trailer: &mut [u8]) {
         let s = len % 16;
         match self {
             Self::V2 => {
@@ -80,7 +80,7 @@ impl Ending {
             }
             Self::V1 if len < 16 => {
                 at.switch_to_short_message();
-                write(at.encrypt(key, pad(&trailer[..s]), UNPADDED), trailer);
+                write(at.encrypt(key, pad(&trailer[..s]), PLAIN), trailer);
                 trailer[16..].copy_from_slice(&at.tag_v1(key).to_be_bytes()[..s]);
             }
             Self::V1 => {
@@ -102,7 +102,7 @@ impl Ending {
     pub(super) fn open(
         self,
         key: &Key,
-        mut at: Progress,
+        at: &mut Progress,
         body_len: usize,
         trailer: &mut [u8],
     ) -> Option<usize> {
@@ -118,7 +118,7 @@ impl Ending {
             }
             Self::V1 if body_len == 0 => {
                 at.switch_to_short_message();
-                let block = at.decrypt(key, read(trailer), UNPADDED);
+                let block = at.decrypt(key, read(trailer), PLAIN);
                 write(block, trailer);
                 let tag = at.tag_v1(key).to_be_bytes();
                 let tag_fits = same(pad(&trailer[16..]), pad(&tag[..s]));
@@ -142,24 +142,23 @@ impl Ending {
     }
 }
 
-/// What 2^(i-1) · L is multiplied by to mask the plaintext of block i.
-const UNPADDED: u128 = 3;
-const PADDED: u128 = times(3, 7);
+/// What takes the place of [`PLAIN`] for a block that v2 has padded.
+const PADDED: Block = times(PLAIN, 7);
 
 impl Progress {
-    fn encrypt(&mut self, key: &Key, block: Block, factor: u128) -> Block {
+    fn encrypt(&mut self, key: &Key, block: Block, factor: Block) -> Block {
         self.sum ^= block;
         self.state ^= key.encrypt(block ^ times(self.mask, factor));
         self.mask = double(self.mask);
         key.encrypt(self.state) ^ self.mask
     }
 
-    fn decrypt(&mut self, key: &Key, sealed: Block, factor: u128) -> Block {
+    fn decrypt(&mut self, key: &Key, sealed: Block, factor: Block) -> Block {
         let mask = double(self.mask);
         let state = key.decrypt(sealed ^ mask);
         let block = key.decrypt(state ^ self.state) ^ times(self.mask, factor);
-        let sum = self.sum ^ block;
-        *self = Self { mask, state, sum };
+        (self.mask, self.state) = (mask, state);
+        self.sum ^= block;
         block
     }
 
@@ -171,7 +170,7 @@ impl Progress {
     }
 
     #[inline(always)]
-    fn unmasked_tag(&self, key: &Key, factor: u128) -> Block {
+    fn unmasked_tag(&self, key: &Key, factor: Block) -> Block {
         let mask = times(times(halve(self.mask), const { power(3, 2) }), factor);
         key.encrypt(key.encrypt(self.sum ^ mask) ^ self.state)
     }

@@ -42,22 +42,38 @@ impl Cope {
         self.call().seal_in_place(data, data.len()).map(drop)
     }
 
-    /// The inverse of [`Cope::encrypt`], with the same errors. Any bytes decrypt to something.
+    /// The inverse of [`Cope::encrypt`]. Any bytes decrypt to something.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Cope::encrypt`].
     pub fn decrypt(&self, data: &mut [u8]) -> Result<(), Error> {
         self.call().open_in_place(data).map(drop)
     }
 
-    /// Like [`Cope::encrypt`], but refuses a fraction of a block too, and so never uses XLS.
+    /// Like [`Cope::encrypt`], for whole blocks only, so that it never uses XLS.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BufferLength`] unless `data` is one or more blocks of 16 bytes. It is then unchanged.
     pub fn encrypt_blocks(&self, data: &mut [u8]) -> Result<(), Error> {
         self.encrypt(whole_blocks(data)?)
     }
 
-    /// The inverse of [`Cope::encrypt_blocks`], with the same errors.
+    /// The inverse of [`Cope::encrypt_blocks`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`Cope::encrypt_blocks`].
     pub fn decrypt_blocks(&self, data: &mut [u8]) -> Result<(), Error> {
         self.decrypt(whole_blocks(data)?)
     }
 
     /// Like [`Cope::encrypt`], on threads as for [`Copa::seal_in_parallel`](super::Copa::seal_in_parallel).
+    ///
+    /// # Errors
+    ///
+    /// As for [`Cope::encrypt`].
     #[cfg(feature = "parallel")]
     pub fn encrypt_in_parallel(
         &self,
@@ -71,7 +87,7 @@ impl Cope {
 
     /// Starts a message that will arrive in pieces.
     pub fn encryptor(&self) -> Sealer<'_> {
-        Sealer::new(&self.call())
+        Sealer::new(self.call())
     }
 }
 

@@ -3,8 +3,9 @@
 use core::fmt;
 
 use super::call::Call;
-use super::chain::Chain;
+use super::chain::ENCRYPT;
 use super::ending::{Ending, MAX_TRAILER_LEN, Trailer};
+use super::masks::Ring;
 use crate::Error;
 use crate::secret::wipe;
 
@@ -30,22 +31,31 @@ use crate::secret::wipe;
 /// # Ok::<(), sealwright_core::Error>(())
 /// ```
 pub struct Sealer<'a> {
-    chain: Chain<'a>,
-    ending: Ending,
+    call: Call<'a>,
+    ring: Ring,
+    /// Where the next block falls in `ring`.
+    position: usize,
+    has_written: bool,
     held: Trailer,
     held_len: usize,
-    has_written: bool,
 }
 
 impl<'a> Sealer<'a> {
-    pub(super) fn new(call: &Call<'a>) -> Self {
+    pub(super) fn new(call: Call<'a>) -> Self {
         Self {
-            chain: call.chain(),
-            ending: call.ending,
+            ring: call.key.ring.clone(),
+            call,
+            position: 0,
+            has_written: false,
             held: [0; MAX_TRAILER_LEN],
             held_len: 0,
-            has_written: false,
         }
+    }
+
+    fn encrypt(&mut self, bytes: &mut [u8]) {
+        let Call { key, progress, .. } = &mut self.call;
+        let masks = self.ring.resume(self.position);
+        self.position = progress.run::<ENCRYPT>(key, masks, bytes.as_chunks_mut().0);
     }
 
     /// Takes the next piece, writes the blocks that are ready to the start of `out`, and returns
@@ -57,7 +67,11 @@ impl<'a> Sealer<'a> {
     /// again.
     pub fn update(&mut self, piece: &[u8], out: &mut [u8]) -> Result<usize, Error> {
         // COPE cannot encrypt a block until it knows that no fraction of one ends the message.
-        let kept_back = if self.ending == Ending::Cope { 16 } else { 0 };
+        let kept_back = if self.call.ending == Ending::Cope {
+            16
+        } else {
+            0
+        };
         let ready = (self.held_len + piece.len()).saturating_sub(kept_back) / 16 * 16;
         let out = out.get_mut(..ready).ok_or(Error::BufferLength)?;
 
@@ -70,7 +84,7 @@ impl<'a> Sealer<'a> {
         self.held[self.held_len..][..later.len()].copy_from_slice(later);
         self.held_len += later.len();
 
-        self.chain.encrypt(out.as_chunks_mut().0);
+        self.encrypt(out);
         self.has_written |= ready > 0;
         Ok(ready)
     }
@@ -84,14 +98,15 @@ impl<'a> Sealer<'a> {
         // An ending cannot tell one written block from many.
         let written = 16 * usize::from(self.has_written);
         let len = written + self.held_len;
-        self.ending.check_len(len)?;
-        let out = &mut out[..self.ending.sealed_len(len) - written];
+        self.call.ending.check_len(len)?;
+        let out = &mut out[..self.call.ending.sealed_len(len) - written];
         out[..self.held_len].copy_from_slice(&self.held[..self.held_len]);
 
-        let (body, trailer) = out.split_at_mut(self.ending.body_len(len) - written);
-        self.chain.encrypt(body.as_chunks_mut().0);
-        self.ending
-            .seal(self.chain.key, self.chain.progress(), len, trailer);
+        let (body, trailer) = out.split_at_mut(self.call.ending.body_len(len) - written);
+        self.encrypt(body);
+        self.call
+            .ending
+            .seal(self.call.key, &mut self.call.progress, len, trailer);
         Ok(out)
     }
 }

@@ -18,8 +18,10 @@
 //! # Ok::<(), sealwright_core::Error>(())
 //! ```
 
+mod block;
 mod call;
 mod chain;
+mod digest;
 mod ending;
 pub mod hazmat;
 mod incremental;

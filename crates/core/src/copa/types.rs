@@ -62,6 +62,11 @@ macro_rules! authenticated {
             }
 
             /// Like [`Self::seal`], for a message in the first `message_len` bytes of `buffer`.
+            ///
+            /// # Errors
+            ///
+            /// [`Error::BufferLength`] if `buffer` is shorter than [`Self::sealed_len`]. It is then
+            /// unchanged.
             pub fn seal_in_place(
                 &self,
                 $($nonce: &[u8; 16],)?
@@ -74,6 +79,10 @@ macro_rules! authenticated {
 
             /// Like [`Self::seal_in_place`], on up to `threads` threads, this one among them, and
             /// at most one for each 512 KiB.
+            ///
+            /// # Errors
+            ///
+            /// As for [`Self::seal_in_place`].
             #[cfg(feature = "parallel")]
             pub fn seal_in_parallel(
                 &self,
@@ -88,7 +97,7 @@ macro_rules! authenticated {
 
             /// Starts a message that will arrive in pieces.
             pub fn sealer(&self, $($nonce: &[u8; 16],)? ad: &[u8]) -> Sealer<'_> {
-                Sealer::new(&self.call($($nonce,)? ad))
+                Sealer::new(self.call($($nonce,)? ad))
             }
 
             /// Decrypts `ciphertext` into the start of `out`, and returns the message's length.
@@ -108,10 +117,11 @@ macro_rules! authenticated {
             }
 
             /// Decrypts the ciphertext that fills `buffer`, and returns the message, at its start.
+            /// The rest of the buffer is zeroed.
             ///
             /// # Errors
             ///
-            /// [`Error::Rejected`] if it is not authentic. The buffer is then zeroed.
+            /// [`Error::Rejected`] if it is not authentic. All of the buffer is then zeroed.
             pub fn open_in_place<'a>(
                 &self,
                 $($nonce: &[u8; 16],)?

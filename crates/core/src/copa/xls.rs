@@ -1,8 +1,8 @@
 //! XLS (Ristenpart and Rogaway, 2007), which enciphers 17 to 31 bytes. It falls to chosen
 //! ciphertexts.
 
-use super::key::{Block, Key, read, write};
-use super::masks::times;
+use super::block::{Block, read, times, write};
+use super::key::Key;
 
 /// Enciphers `buffer` under the mask `z` if `aes` is [`Key::encrypt`], and deciphers it if that is
 /// [`Key::decrypt`].

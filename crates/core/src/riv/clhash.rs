@@ -3,11 +3,12 @@
 use core::ops::Range;
 
 use super::BlockSize;
+use super::counter::Stream;
 use crate::backend::field::halves::{HIGH_HIGH, HIGH_LOW, LOW_HIGH, LOW_LOW};
-use crate::backend::field::{last_lane, xor_lanes};
+use crate::backend::field::{from_integer, last_lane, xor_lanes};
 use crate::backend::kernel::Kernel;
-use crate::backend::rounds::Beside;
-use crate::backend::{Backend, BlockCipher, FieldVector, Job, Token, Vector};
+use crate::backend::rounds::{Beside, Rounds};
+use crate::backend::{Aes128, Backend, BlockCipher, FieldVector, Job, Token, Vector};
 use crate::secret::wipe;
 
 /// The words of K1 behind the first `b` bytes: one more of KN, two of KP, two of KA, one of KL.
@@ -28,13 +29,18 @@ pub(super) struct HashKey {
 }
 
 impl HashKey {
+    /// `master` is under the spec's SK.
     pub(super) fn derive(master: &BlockCipher, block: BlockSize) -> Self {
         let mut key = Self {
-            k1: core::array::from_fn(|i| (i as u128 + 1).to_le_bytes()),
+            k1: [[0; 16]; _],
             kp: [[[0; 16]; 2]; 2],
             block,
         };
-        master.encrypt_each(&mut key.k1[..block.words() + EXTRA_WORDS]);
+        let stream = Stream {
+            cipher: master,
+            base: 0,
+        };
+        stream.apply_from(1, key.k1[..block.words() + EXTRA_WORDS].as_flattened_mut());
         for (i, forms) in key.kp.iter_mut().enumerate() {
             let kp = u128::from_le_bytes(key.k1[block.words() + 1 + i]) & (u128::MAX >> 2);
             let overflow = kp >> 64;
@@ -56,6 +62,7 @@ impl Drop for HashKey {
 }
 
 /// A hash in progress.
+#[derive(Clone)]
 pub(super) struct Hasher<'a> {
     key: &'a HashKey,
     backend: Backend,
@@ -84,23 +91,15 @@ impl<'a> Hasher<'a> {
 
     /// Takes `bytes`, and zeros up to a whole word.
     pub(super) fn absorb_padded(&mut self, bytes: &[u8]) {
-        let (words, rest) = bytes.as_chunks();
-        self.absorb(words);
-        if !rest.is_empty() {
-            let mut last = [[0; 16]];
-            last[0][..rest.len()].copy_from_slice(rest);
-            self.absorb(&last);
-            wipe(&mut last[0]);
+        if !bytes.is_empty() {
+            let (backend, position) = (self.backend, self.filled);
+            backend.run_kernel(&mut Absorb(self, bytes), position, bytes.len() / 16);
         }
     }
 
-    fn absorb(&mut self, words: &[[u8; 16]]) {
-        let (backend, position) = (self.backend, self.filled);
-        backend.run_kernel(&mut Absorb(self, words), position, words.len());
-    }
-
-    pub(super) fn finish(&self) -> [u8; 16] {
-        self.backend.run_narrow(Finish(self))
+    /// Takes a `last` word, in little-endian, and returns the hash encrypted under `aes`.
+    pub(super) fn finish(&self, last: u128, aes: &Aes128) -> u128 {
+        self.backend.run_narrow(Finish(self, last, aes))
     }
 }
 
@@ -170,9 +169,16 @@ impl<'a, V: FieldVector> Loaded<'a, V> {
         self.closed_blocks += 1;
     }
 
+    /// Takes one word. `V` has one lane.
     #[inline(always)]
-    pub(super) fn save(self, hasher: &mut Hasher) {
-        hasher.sums = [xor_lanes(self.sums[0]), xor_lanes(self.sums[1])];
+    fn word(&mut self, token: V::Token, word: V) {
+        self.step::<1>(token, &[last_lane(word)]).part(0);
+    }
+
+    #[inline(always)]
+    pub(super) fn save(self, token: V::Token, hasher: &mut Hasher) {
+        let [first, second] = self.sums;
+        hasher.sums = [xor_lanes(token, first), xor_lanes(token, second)];
         hasher.filled = self.filled;
         hasher.closed_blocks = self.closed_blocks;
     }
@@ -202,51 +208,63 @@ fn fold<V: FieldVector>(vector: V) -> V {
     vector.multiply::<HIGH_LOW>(vector)
 }
 
-struct Absorb<'a, 'k>(&'a mut Hasher<'k>, &'a [[u8; 16]]);
+struct Absorb<'a, 'k>(&'a mut Hasher<'k>, &'a [u8]);
 
 impl Kernel for Absorb<'_, '_> {
     #[inline(always)]
     fn run<V: FieldVector, const N: usize>(&mut self, token: V::Token, range: Range<usize>) {
         let mut hash = Loaded::<V>::new(token, self.0);
-        for words in self.1[range].chunks_exact(N * V::LANES) {
+        for words in self.1.as_chunks().0[range].chunks_exact(N * V::LANES) {
             let mut step = hash.step::<N>(token, words);
             for index in 0..N {
                 step.part(index);
             }
         }
-        hash.save(self.0);
+        hash.save(token, self.0);
+    }
+
+    #[inline(always)]
+    fn end<V: FieldVector>(&mut self, token: V::Token) {
+        let rest = self.1.as_chunks::<16>().1;
+        if !rest.is_empty() {
+            let mut hash = Loaded::new(token, self.0);
+            hash.word(token, V::load_partial(token, rest));
+            hash.save(token, self.0);
+        }
     }
 }
 
-struct Finish<'a>(&'a Hasher<'a>);
+/// The arguments of [`Hasher::finish`].
+struct Finish<'a>(&'a Hasher<'a>, u128, &'a Aes128);
 
 impl Job for Finish<'_> {
-    type Output = [u8; 16];
+    type Output = u128;
 
     #[inline(always)]
-    fn run<T: Token>(self, token: T) -> [u8; 16] {
-        let Self(hasher) = self;
-        let block_words = hasher.key.block.words();
-        let (ka, kl) = (
-            &hasher.key.k1[block_words + 3..],
-            &hasher.key.k1[block_words + 5],
-        );
-        let words = hasher.closed_blocks * block_words as u64 + hasher.filled as u64;
+    fn run<T: Token>(self, token: T) -> u128 {
+        let Self(hasher, last, aes) = self;
+        let mut hash = Loaded::<T::Word>::new(token, hasher);
+        hash.word(token, from_integer(token, last));
+
+        let (ka, kl) = hash.key.k1[hash.block_words + 3..].split_at(2);
+        let words = hash.closed_blocks * hash.block_words as u64 + hash.filled as u64;
         let len = T::Word::from_u64(token, 16 * words);
         let x_64 = T::Word::from_u64(token, X_64);
 
-        let mut hash = [0; 16];
+        let mut halves = [0; 16];
         for i in 0..2 {
-            let mut v = T::Word::splat(token, &hasher.sums[i]);
-            if hasher.closed_blocks > 0 {
+            let mut v = hash.sums[i];
+            if hash.closed_blocks > 0 {
                 v = fold(v ^ T::Word::splat(token, &ka[i]));
             }
-            v = v ^ T::Word::load_partial(token, &kl[8 * i..][..8]).multiply::<LOW_LOW>(len);
+            v = v ^ T::Word::load_partial(token, &kl[0][8 * i..][..8]).multiply::<LOW_LOW>(len);
             // The first reduction overflows by up to four bits, and the second takes those.
             let once = v.multiply::<HIGH_LOW>(x_64);
             let reduced = v ^ once ^ once.multiply::<HIGH_LOW>(x_64);
-            hash[8 * i..][..8].copy_from_slice(&last_lane(reduced)[..8]);
+            halves[8 * i..][..8].copy_from_slice(&last_lane(reduced)[..8]);
         }
-        hash
+        let mut result = [T::Word::splat(token, &halves)];
+        T::Word::cipher::<1, false>(token, aes, &mut result, &mut ());
+        u128::from_le_bytes(last_lane(result[0]))
     }
 }

@@ -6,6 +6,9 @@ use crate::secret::{accepted, equal, wipe};
 
 pub(super) type Tag = [u8; TAG_LEN];
 
+/// A tag or an IV, in little-endian. As an integer it passes in registers.
+pub(super) type Value = u128;
+
 /// Which of its two jobs the PRF is doing. The two must give independent results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Domain {
@@ -20,16 +23,16 @@ pub enum Domain {
 /// The cipher is always followed by the PRF on its output, and the two are asked for together so
 /// that they can share a pass over the data.
 pub(super) trait Parts {
-    fn prf(&self, domain: Domain, data: &[u8]) -> Tag;
+    fn prf(&self, domain: Domain, data: &[u8]) -> Value;
     /// Encrypts, and returns the PRF of the ciphertext.
-    fn encrypt_then_prf(&self, iv: &Tag, data: &mut [u8]) -> Tag;
+    fn encrypt_then_prf(&self, iv: Value, data: &mut [u8]) -> Value;
     /// Decrypts, and returns the PRF of the message.
-    fn decrypt_then_prf(&self, iv: &Tag, data: &mut [u8]) -> Tag;
+    fn decrypt_then_prf(&self, iv: Value, data: &mut [u8]) -> Value;
 }
 
 pub(super) fn seal(parts: &impl Parts, data: &mut [u8]) -> Tag {
     let iv = parts.prf(Domain::Message, data);
-    xor(iv, parts.encrypt_then_prf(&iv, data))
+    (iv ^ parts.encrypt_then_prf(iv, data)).to_le_bytes()
 }
 
 pub(super) fn open(parts: &impl Parts, data: &mut [u8], tag: &Tag) -> Result<(), Error> {
@@ -39,8 +42,17 @@ pub(super) fn open(parts: &impl Parts, data: &mut [u8], tag: &Tag) -> Result<(),
 
 /// Decrypts whatever it is given, and says whether that was authentic.
 pub(super) fn open_unverified(parts: &impl Parts, data: &mut [u8], tag: &Tag) -> bool {
-    let iv = xor(*tag, parts.prf(Domain::Ciphertext, data));
-    accepted(equal(&iv, &parts.decrypt_then_prf(&iv, data)))
+    let iv = Value::from_le_bytes(*tag) ^ parts.prf(Domain::Ciphertext, data);
+    agree(iv, parts.decrypt_then_prf(iv, data))
+}
+
+/// Publishes whether the IV that was used is the one that the message gives.
+pub(super) fn agree(used: Value, computed: Value) -> bool {
+    let mut both = [used.to_le_bytes(), computed.to_le_bytes()];
+    let verdict = equal(&both[0], &both[1]);
+    // After a rejection, one gives the plaintext away and the other is a valid IV for it.
+    wipe(both.as_flattened_mut());
+    accepted(verdict)
 }
 
 /// Zeroes `data` unless it is authentic.
@@ -50,8 +62,4 @@ pub(super) fn keep_if(authentic: bool, data: &mut [u8]) -> Result<(), Error> {
         return Err(Error::Rejected);
     }
     Ok(())
-}
-
-fn xor(a: Tag, b: Tag) -> Tag {
-    (u128::from_ne_bytes(a) ^ u128::from_ne_bytes(b)).to_ne_bytes()
 }

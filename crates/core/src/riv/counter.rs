@@ -3,16 +3,17 @@
 use core::ops::Range;
 
 use super::clhash::{Hasher, Loaded};
+use crate::backend::field::{first_lane, from_integer};
 use crate::backend::kernel::{Kernel, ROW, load_all, store_all, whole_rows, xor_all};
 use crate::backend::rounds::{Beside, Rounds};
 use crate::backend::{BlockCipher, FieldVector};
-use crate::secret::wipe;
 
 /// The spec's `stream(base)`.
 #[derive(Clone, Copy)]
 pub(super) struct Stream<'a> {
     pub(super) cipher: &'a BlockCipher,
-    pub(super) base: &'a [u8; 16],
+    /// In little-endian.
+    pub(super) base: u128,
 }
 
 impl Stream<'_> {
@@ -46,21 +47,10 @@ impl Stream<'_> {
         hasher.absorb_padded(&data[16 * (rows.start + shared)..]);
     }
 
-    /// XORs the stream into `data`, from its word `first` on, which starts a row.
-    fn apply_from(self, first: usize, data: &mut [u8]) {
-        let (words, rest) = data.as_chunks_mut();
-        let len = words.len();
-        self.cipher
-            .backend
-            .run_kernel(&mut Alone(self, words, first), 0, len);
-        if !rest.is_empty() {
-            let input = u128::from_le_bytes(*self.base) ^ (first + len) as u128;
-            let mut pad = self.cipher.encrypt(input.to_le_bytes());
-            for (byte, pad) in rest.iter_mut().zip(&pad) {
-                *byte ^= pad;
-            }
-            wipe(&mut pad);
-        }
+    /// XORs the stream into `data`, from its word `first` on.
+    pub(super) fn apply_from(self, first: usize, data: &mut [u8]) {
+        let (backend, len) = (self.cipher.backend, data.len() / 16);
+        backend.run_kernel(&mut Alone(self, data, first), first, len);
     }
 }
 
@@ -84,7 +74,7 @@ impl<'a, V: Rounds + FieldVector> Counters<'a, V> {
         Self {
             token,
             cipher: stream.cipher,
-            base: V::splat(token, stream.base),
+            base: V::splat(token, &first_lane(from_integer::<V>(token, stream.base))),
             next: lane_numbers.add_halves(V::splat(token, &word(first))),
         }
     }
@@ -106,8 +96,8 @@ impl<'a, V: Rounds + FieldVector> Counters<'a, V> {
     }
 }
 
-/// The stream, some words, and the index in the stream of the first.
-struct Alone<'a>(Stream<'a>, &'a mut [[u8; 16]], usize);
+/// The stream, some data, and the index in the stream of its first word.
+struct Alone<'a>(Stream<'a>, &'a mut [u8], usize);
 
 impl Kernel for Alone<'_> {
     #[inline(always)]
@@ -117,8 +107,18 @@ impl Kernel for Alone<'_> {
         range: Range<usize>,
     ) {
         let mut counters = Counters::<V>::new(token, self.0, self.2 + range.start);
-        for words in self.1[range].chunks_exact_mut(N * V::LANES) {
+        for words in self.1.as_chunks_mut().0[range].chunks_exact_mut(N * V::LANES) {
             counters.step::<N>(words, &mut ());
+        }
+    }
+
+    #[inline(always)]
+    fn end<V: Rounds + FieldVector>(&mut self, token: V::Token) {
+        let (words, rest) = self.1.as_chunks_mut::<16>();
+        if !rest.is_empty() {
+            let mut last = [first_lane(V::load_partial(token, rest))];
+            Counters::<V>::new(token, self.0, self.2 + words.len()).step::<1>(&mut last, &mut ());
+            V::splat(token, &last[0]).store_partial(rest);
         }
     }
 }
@@ -148,6 +148,6 @@ impl Kernel for Both<'_, '_> {
             counters.step::<N>(words, &mut hash.step::<N>(token, behind));
             ahead = &mut ahead[N * V::LANES..];
         }
-        hash.save(self.hasher);
+        hash.save(token, self.hasher);
     }
 }

@@ -1,7 +1,7 @@
 //! Unverified plaintext, the authors' nonce-less form, and RIV over parts of your own.
 
 pub use super::construction::Domain;
-use super::construction::{self, Parts, Tag};
+use super::construction::{self, Parts, Tag, Value};
 use super::{Riv, Riv2, TAG_LEN};
 use crate::Error;
 
@@ -31,7 +31,9 @@ pub fn open_unverified(
 }
 
 /// RIV as its authors' code has it, with no nonce. Equal inputs give equal ciphertexts.
-pub trait Nonceless {
+///
+/// [`Riv`] and [`Riv2`] implement it, and no other type can.
+pub trait Nonceless: private::Sealed {
     /// Encrypts `data`, and returns its tag.
     ///
     /// # Errors
@@ -53,8 +55,14 @@ pub trait Nonceless {
     ) -> Result<(), Error>;
 }
 
+mod private {
+    pub trait Sealed {}
+}
+
 macro_rules! nonceless {
     ($($name:ident),*) => {$(
+        impl private::Sealed for $name {}
+
         impl Nonceless for $name {
             fn seal_without_nonce(&self, ad: &[u8], data: &mut [u8]) -> Result<Tag, Error> {
                 Ok(self.0.call(&[], ad, data.len())?.seal(data))
@@ -142,18 +150,18 @@ impl<F, C> core::fmt::Debug for Generic<F, C> {
 struct Call<'a, F, C>(&'a Generic<F, C>, &'a [u8], &'a [u8]);
 
 impl<F: Prf, C: Cipher> Parts for Call<'_, F, C> {
-    fn prf(&self, domain: Domain, data: &[u8]) -> Tag {
+    fn prf(&self, domain: Domain, data: &[u8]) -> Value {
         let Self(parts, nonce, ad) = self;
-        parts.prf.evaluate(domain, nonce, ad, data)
+        Value::from_le_bytes(parts.prf.evaluate(domain, nonce, ad, data))
     }
 
-    fn encrypt_then_prf(&self, iv: &Tag, data: &mut [u8]) -> Tag {
-        self.0.cipher.encrypt(iv, data);
+    fn encrypt_then_prf(&self, iv: Value, data: &mut [u8]) -> Value {
+        self.0.cipher.encrypt(&iv.to_le_bytes(), data);
         self.prf(Domain::Ciphertext, data)
     }
 
-    fn decrypt_then_prf(&self, iv: &Tag, data: &mut [u8]) -> Tag {
-        self.0.cipher.decrypt(iv, data);
+    fn decrypt_then_prf(&self, iv: Value, data: &mut [u8]) -> Value {
+        self.0.cipher.decrypt(&iv.to_le_bytes(), data);
         self.prf(Domain::Message, data)
     }
 }

@@ -77,6 +77,17 @@ macro_rules! for_each_form {
             }
 
             #[test]
+            fn opening_in_place_leaves_nothing_but_the_message() {
+                let key = $type::new(&KEY);
+                for len in 0..50 {
+                    let mut buffer = seal(&key, b"", &bytes(len));
+                    let opened = key.open_in_place($(&$nonce,)? b"", &mut buffer);
+                    assert_eq!(opened.unwrap(), bytes(len));
+                    assert!(is_zero(&buffer[len..]), "{len}");
+                }
+            }
+
+            #[test]
             fn short_buffers_are_refused_and_get_no_plaintext() {
                 let (key, message, short) = ($type::new(&KEY), bytes(40), Err(Error::BufferLength));
                 let mut out = vec![0; $type::sealed_len(40) - 1];
@@ -110,6 +121,18 @@ macro_rules! for_each_form {
 for_each_form!(v2, Copa, Version::V2, NONCE);
 for_each_form!(v1, CopaV1, Version::V1, NONCE);
 for_each_form!(paper, CopaPaper, Version::V1);
+
+/// Under XLS, v1 has the tag that the whole blocks would have as a message of their own.
+#[test]
+fn what_v1_leaves_behind_a_message_forges_nothing() {
+    let (key, mut buffer) = (CopaV1::new(&KEY), bytes(37 + 16));
+    key.seal_in_place(&NONCE, b"", &mut buffer, 37).unwrap();
+    let mut forged = buffer[..32].to_vec();
+    key.open_in_place(&NONCE, b"", &mut buffer).unwrap();
+    forged.extend(&buffer[37..]);
+    let opened = key.open_in_place(&NONCE, b"", &mut forged);
+    assert_eq!(opened, Err(Error::Rejected));
+}
 
 #[test]
 fn v2_gives_back_messages_that_end_like_its_padding() {

@@ -2,15 +2,18 @@
 
 mod authenticated;
 mod cope;
+#[cfg(feature = "parallel")]
+mod heap;
 #[path = "../common/sample.rs"]
 mod sample;
 
 use sealwright_core::Error;
 use sealwright_core::copa::{MAX_TRAILER_LEN, Sealer};
 
-/// Lengths around a block, a row of 16 blocks, and one and two turns of the ring of 128 masks.
+/// Lengths around a block, a row of 16 blocks, and one and two turns of the ring of 144 masks, whose
+/// first 128 make the rest.
 fn boundaries() -> impl Iterator<Item = usize> {
-    let edges = [256, 1024, 1936, 2048, 2304, 4096];
+    let edges = [256, 1024, 2048, 2192, 2304, 2560, 4608];
     let near = |edge| [edge - 16, edge - 1, edge, edge + 1, edge + 16, edge + 31];
     (0..50).chain(edges.into_iter().flat_map(near))
 }

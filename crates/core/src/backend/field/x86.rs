@@ -52,16 +52,6 @@ impl<T: HasAesNi> FieldVector for Xmm<T> {
     within_lanes!(_mm_clmulepi64_si128, _mm_bslli_si128, _mm_add_epi64);
 }
 
-impl Ymm<Vaes256> {
-    /// Each four bits of `PICK` choose a lane: 0 and 1 of `self`, 2 and 3 of `other`, 8 for zeros.
-    #[inline(always)]
-    fn pick_lanes<const PICK: i32>(self, other: Self) -> Self {
-        // SAFETY: the token shows AVX2.
-        let picked = unsafe { _mm256_permute2x128_si256::<PICK>(self.0, other.0) };
-        Self(picked, self.1)
-    }
-}
-
 impl FieldVector for Ymm<Vaes256> {
     pin!(__m256i, ymm_reg, "avx");
     within_lanes!(
@@ -71,18 +61,10 @@ impl FieldVector for Ymm<Vaes256> {
     );
 
     #[inline(always)]
-    fn running_xor(self) -> Self {
-        self ^ self.pick_lanes::<0x08>(self)
-    }
-
-    #[inline(always)]
-    fn repeat_last(self) -> Self {
-        self.pick_lanes::<0x11>(self)
-    }
-
-    #[inline(always)]
     fn shift_in(self, before: Self) -> Self {
-        self.pick_lanes::<0x03>(before)
+        // SAFETY: the token shows AVX2.
+        let shifted = unsafe { _mm256_permute2x128_si256::<0x03>(self.0, before.0) };
+        Self(shifted, self.1)
     }
 }
 
@@ -93,23 +75,6 @@ impl FieldVector for Zmm {
         _mm512_bslli_epi128,
         _mm512_add_epi64
     );
-
-    #[inline(always)]
-    fn running_xor(self) -> Self {
-        // SAFETY: the token shows AVX-512F.
-        unsafe {
-            let zero = _mm512_setzero_si512();
-            let pairs = self ^ Self(_mm512_alignr_epi64::<6>(self.0, zero), self.1);
-            pairs ^ Self(_mm512_alignr_epi64::<4>(pairs.0, zero), self.1)
-        }
-    }
-
-    #[inline(always)]
-    fn repeat_last(self) -> Self {
-        // SAFETY: the token shows AVX-512F.
-        let last = unsafe { _mm512_shuffle_i64x2::<0xff>(self.0, self.0) };
-        Self(last, self.1)
-    }
 
     #[inline(always)]
     fn shift_in(self, before: Self) -> Self {
