@@ -18,7 +18,8 @@ pub(crate) trait Kernel {
         range: Range<usize>,
     );
 
-    /// Follows the last word in [`Backend::run_kernel`], to take a fraction of one. `V` has one lane.
+    /// Follows the last word in [`Backend::run_kernel`], to take a fraction of one. `V` has one
+    /// lane.
     #[inline(always)]
     fn end<V: Rounds + FieldVector>(&mut self, _token: V::Token) {}
 }

@@ -126,7 +126,7 @@ impl<const WORK: u8> Kernel for Layers<'_, '_, WORK> {
                 if const { WORK == SECOND_LAYER } {
                     V::cipher::<N, false>(token, aes, &mut vectors, &mut masks);
                 } else {
-                    // Hidden, or the first layer would copy its round keys to the stack for this one.
+                    // Hidden, or the round keys would come from the first layer through the stack.
                     V::cipher::<N, false>(token, opaque_ref(aes), &mut vectors, &mut ());
                 }
                 xor_all(&mut vectors, &masks.times::<SEALED>());

@@ -55,7 +55,8 @@ impl Cope {
     ///
     /// # Errors
     ///
-    /// [`Error::BufferLength`] unless `data` is one or more blocks of 16 bytes. It is then unchanged.
+    /// [`Error::BufferLength`] unless `data` is one or more blocks of 16 bytes. It is then
+    /// unchanged.
     pub fn encrypt_blocks(&self, data: &mut [u8]) -> Result<(), Error> {
         self.encrypt(whole_blocks(data)?)
     }

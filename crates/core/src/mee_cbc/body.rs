@@ -58,8 +58,8 @@ impl Profile {
         }
     }
 
-    /// Fills `ending` with the tag of `message` and a padding, for which it has a legal room. `bulk`
-    /// is as for [`Hmac::tag`].
+    /// Fills `ending` with the tag of `message` and the padding, whose length it sets. `bulk` is
+    /// as for [`Hmac::tag`].
     pub(super) fn encode(
         self,
         hmac: &Hmac,

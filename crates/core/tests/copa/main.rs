@@ -10,8 +10,8 @@ mod sample;
 use sealwright_core::Error;
 use sealwright_core::copa::{MAX_TRAILER_LEN, Sealer};
 
-/// Lengths around a block, a row of 16 blocks, and one and two turns of the ring of 144 masks, whose
-/// first 128 make the rest.
+/// Lengths around a block, a row of 16 blocks, the 128 masks that make the rest, and one and two
+/// turns of their ring of 144.
 fn boundaries() -> impl Iterator<Item = usize> {
     let edges = [256, 1024, 2048, 2192, 2304, 2560, 4608];
     let near = |edge| [edge - 16, edge - 1, edge, edge + 1, edge + 16, edge + 31];
