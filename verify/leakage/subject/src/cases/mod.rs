@@ -15,7 +15,7 @@ use sealwright_core::Backend;
 use sealwright_core::flex::Permutation;
 
 /// Lengths of associated data. A case takes them in turn.
-const AD_LENS: [usize; 7] = [0, 1, 16, 31, 33, 300, 1100];
+const AD_LENS: [usize; 7] = [0, 1, 16, 31, 33, 300, 2700];
 
 /// Each message length with a length of associated data.
 fn with_ad_lens(lens: &[usize]) -> impl Iterator<Item = (usize, usize)> {
