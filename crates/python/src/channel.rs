@@ -44,8 +44,8 @@ impl Handshake {
         let mut options = Options::default();
         if let Some(name) = cipher {
             let unknown = "cipher must be 'im-aes128-gcm' or 'im-chacha-poly'";
-            let cipher = Cipher::from_name(name).ok_or_else(|| UsageError::new_err(unknown))?;
-            options = options.with_cipher(cipher);
+            let cipher = Cipher::ALL.iter().find(|cipher| cipher.name() == name);
+            options = options.with_cipher(*cipher.ok_or_else(|| UsageError::new_err(unknown))?);
         }
         if let Some(len) = chunk_size {
             options = options.with_chunk_len(len).or_raise()?;

@@ -97,7 +97,8 @@ pub enum Error {
     Io(io::Error),
 }
 
-/// Whose fault an [`Error`] is. The command's exit codes 1, 2 and 3 follow it.
+/// Whose fault an [`Error`] is. The command's exit codes 1, 2 and 3 follow it, so there will be no
+/// fourth kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ErrorKind {
     /// The input is not authentic, or no key fits.

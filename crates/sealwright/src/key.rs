@@ -5,16 +5,17 @@ use std::str::FromStr;
 
 use bech32::primitives::decode::CheckedHrpstring;
 use bech32::{Bech32m, Hrp};
-use sealwright_core::Backend;
 use sealwright_core::flex::{Config, Flex};
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
-use crate::{Error, Result, random, text};
+use crate::{Error, Result, SecretText, backend, random, text};
 
 const PREFIX: Hrp = Hrp::parse_unchecked("sealwright-key-");
 /// The prefix, the separator, 52 characters of key and 6 of checksum.
 const TEXT_LEN: usize = 74;
+/// How the setup data of every format starts.
+const RESERVED: &[u8] = b"sealwright ";
 
 /// A secret key of 32 random bytes. It is wiped when dropped, and prints as its id only.
 ///
@@ -38,6 +39,9 @@ impl Key {
     pub const LEN: usize = 32;
 
     /// Draws a key from the operating system's random source. This is Flex's key generation.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if the system's random source fails.
     pub fn generate() -> Result<Self> {
         let mut bytes = Zeroizing::new([0; Self::LEN]);
         random::fill(&mut *bytes)?;
@@ -52,7 +56,7 @@ impl Key {
         copy.copy_from_slice(bytes);
         Self {
             bytes: copy,
-            id: KeyId::of(Backend::best(), bytes),
+            id: KeyId::of(bytes),
         }
     }
 
@@ -62,11 +66,11 @@ impl Key {
     }
 
     /// The secret as a line of a keyring: `SEALWRIGHT-KEY-1…`. [`str::parse`] reads it back.
-    pub fn to_text(&self) -> Zeroizing<String> {
+    pub fn to_text(&self) -> SecretText {
         let mut text = Zeroizing::new(String::with_capacity(TEXT_LEN));
         bech32::encode_upper_to_fmt::<Bech32m, String>(&mut text, PREFIX, self.expose_bytes())
             .expect("a key is within Bech32's length limit");
-        text
+        SecretText(text)
     }
 
     /// The public name of this key, which files and records carry.
@@ -76,8 +80,8 @@ impl Key {
 
     /// Starts Flex under this key, for protocols of your own.
     ///
-    /// Setup data that starts with `sealwright ` is reserved for this library's formats. Any other
-    /// gives an independent instance, so one key can serve both.
+    /// The instance is independent of this library's files, records and channels, so one key can
+    /// serve both.
     ///
     /// ```
     /// use sealwright::{Key, flex::Config};
@@ -87,29 +91,30 @@ impl Key {
     /// flex.seal(b"nonce", b"", b"hello", &mut sealed)?;
     /// # Ok::<(), sealwright::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::Usage`] if `setup` starts with `sealwright `, which is reserved for those formats.
     pub fn flex(&self, config: Config, setup: &[u8]) -> Result<Flex> {
-        Ok(Flex::new(config, self.expose_bytes(), setup)?)
-    }
-
-    /// Computes the id again on the given back end.
-    #[cfg(feature = "pick-backend")]
-    #[doc(hidden)]
-    pub fn id_on(&self, backend: Backend) -> KeyId {
-        KeyId::of(backend, self.expose_bytes())
+        if setup.starts_with(RESERVED) {
+            return Err(Error::Usage(
+                "setup data that starts with \"sealwright \" is reserved for the library's formats",
+            ));
+        }
+        Ok(flex(config, self.expose_bytes(), setup))
     }
 }
 
+/// Every Flex instance of this crate is made here.
+pub(crate) fn flex(config: Config, key: &[u8; Key::LEN], setup: &[u8]) -> Flex {
+    Flex::with_backend(backend::current(), config, key, setup).expect("Flex takes a 32-byte key")
+}
+
 /// `Flex(CIV, key, setup).seal("", ad, "")`, which is how the formats derive one value from another.
-pub(crate) fn derive(
-    backend: Backend,
-    key: &[u8; Key::LEN],
-    setup: &[u8],
-    ad: &[u8],
-) -> Zeroizing<[u8; Key::LEN]> {
+pub(crate) fn derive(key: &[u8; Key::LEN], setup: &[u8], ad: &[u8]) -> Zeroizing<[u8; Key::LEN]> {
     let mut derived = Zeroizing::new([0; Key::LEN]);
-    Flex::with_backend(backend, Config::CIV, key, setup)
-        .and_then(|flex| flex.seal_in_place(b"", ad, &mut *derived))
-        .expect("CIV takes a 32-byte key and makes a 32-byte tag");
+    flex(Config::CIV, key, setup)
+        .seal_in_place(b"", ad, &mut *derived)
+        .expect("CIV makes a 32-byte tag");
     derived
 }
 
@@ -176,8 +181,8 @@ impl KeyId {
     /// The length of an id in bytes.
     pub const LEN: usize = 4;
 
-    fn of(backend: Backend, key: &[u8; Key::LEN]) -> Self {
-        let tag = derive(backend, key, b"sealwright key id\0", b"");
+    fn of(key: &[u8; Key::LEN]) -> Self {
+        let tag = derive(key, b"sealwright key id\0", b"");
         Self([tag[0], tag[1], tag[2], tag[3]])
     }
 

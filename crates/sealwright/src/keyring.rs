@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -11,7 +10,7 @@ use zeroize::Zeroizing;
 
 use crate::output::Output;
 use crate::text::{self, Encoding};
-use crate::{Error, Key, KeyId, Result};
+use crate::{Error, Key, KeyId, Result, SecretText};
 
 /// One or more keys with distinct ids. The first is the primary and encrypts; all of them decrypt.
 ///
@@ -39,19 +38,26 @@ pub struct Keyring {
 
 impl Keyring {
     /// A keyring with one new key.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if the system's random source fails.
     pub fn generate() -> Result<Self> {
         Key::generate().map(Self::from)
     }
 
     /// A keyring of these keys, the first being the primary. The same key twice counts once.
     ///
-    /// Fails if there is no key, or if two different keys have one id.
+    /// # Errors
+    /// [`Error::BadKey`] if there is no key, or if two different keys have one id.
     pub fn new(keys: impl IntoIterator<Item = Key>) -> Result<Self> {
         Self::build(|keyring| keys.into_iter().try_for_each(|key| keyring.push(key)))
     }
 
     /// Reads the contents of a keyring file: at most 1 MiB of UTF-8, or UTF-16 with a byte order
-    /// mark. An error names the line at fault and never quotes it.
+    /// mark.
+    ///
+    /// # Errors
+    /// [`Error::BadKey`], which names the line at fault and never quotes it.
     pub fn parse(contents: impl AsRef<[u8]>) -> Result<Self> {
         let text = text::decode_key_file(contents.as_ref())?;
         Self::build(|keyring| {
@@ -64,8 +70,11 @@ impl Keyring {
     }
 
     /// Reads a keyring file.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be read, and those of [`parse`](Self::parse).
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::parse(text::read_key_file(File::open(path)?)?)
+        Self::parse(text::load_key_file(path.as_ref())?)
     }
 
     /// The key that encrypts.
@@ -86,18 +95,16 @@ impl Keyring {
     }
 
     /// The contents of a keyring file with these keys, each under a comment that gives its id.
-    pub fn to_text(&self) -> Zeroizing<String> {
+    pub fn to_text(&self) -> SecretText {
         let entries: Vec<_> = self.keys.iter().map(|key| entry(key, "", "\n")).collect();
-        Zeroizing::new(
-            entries
-                .iter()
-                .map(|entry| entry.as_str())
-                .collect::<Vec<_>>()
-                .concat(),
-        )
+        let entries: Vec<_> = entries.iter().map(|entry| entry.as_str()).collect();
+        SecretText(Zeroizing::new(entries.concat()))
     }
 
     /// Writes a new keyring file that only its owner can read. It never overwrites a file.
+    ///
+    /// # Errors
+    /// [`Error::OutputExists`], [`Error::Io`], and [`Error::BadKey`] if the text would pass 1 MiB.
     pub fn save_new(&self, path: impl AsRef<Path>) -> Result<()> {
         let text = self.to_text();
         check_room(text.len())?;
@@ -107,6 +114,9 @@ impl Keyring {
     }
 
     /// This keyring with a new primary key before its own.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if the system's random source fails.
     pub fn rotated(&self) -> Result<Self> {
         loop {
             let key = Key::generate()?;
@@ -120,6 +130,10 @@ impl Keyring {
     ///
     /// The file is replaced atomically, and keeps its comments, encoding and permissions.
     /// Rotations of one file wait for each other, so none loses a key.
+    ///
+    /// # Errors
+    /// Those of [`Output::replace`], [`parse`](Self::parse) and [`Output::commit`], and
+    /// [`Error::BadKey`] if the file would pass 1 MiB.
     pub fn rotate_file(path: impl AsRef<Path>) -> Result<Self> {
         let (original, mut output) = Output::replace(path)?;
         let old = text::read_key_file(original)?;
@@ -169,7 +183,7 @@ impl Keyring {
 /// A key's two lines in a keyring file.
 fn entry(key: &Key, note: &str, line_end: &str) -> Zeroizing<String> {
     let comment = format!("# Sealwright key {}{note}", key.id());
-    Zeroizing::new([&comment, line_end, &key.to_text(), line_end].concat())
+    Zeroizing::new([&comment, line_end, &*key.to_text(), line_end].concat())
 }
 
 fn added_today() -> String {

@@ -16,7 +16,10 @@
 //! # Ok::<(), sealwright::Error>(())
 //! ```
 //!
+//! They also encrypt a [`record`], such as a database field, and a [`channel`] of messages.
 //! Protocol designers can use the schemes directly, starting with [`flex`].
+//!
+//! Neither this code nor our instantiation of Flex has had an outside review.
 //!
 //! # Features
 //!
@@ -30,28 +33,39 @@
 //! | `tokio` | off | `channel::tokio`: channels over tokio streams |
 
 #![forbid(unsafe_code)]
+#![warn(clippy::missing_errors_doc, missing_debug_implementations)]
 
-#[cfg(feature = "age")]
-mod age_key;
+mod backend;
 mod buffer;
 pub mod channel;
 mod error;
 pub mod file;
+#[cfg(feature = "age")]
+mod identity;
 mod key;
 mod keyring;
 pub mod output;
 #[cfg(feature = "passphrase")]
 mod passphrase;
 mod random;
+#[cfg(feature = "age")]
+mod recipient;
 pub mod record;
+mod secret_text;
 mod text;
 
 pub use aead;
-#[cfg(feature = "age")]
-pub use age_key::{Identity, Recipient};
+#[cfg(feature = "_conformance")]
+#[doc(hidden)]
+pub use backend::_use_backend;
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "age")]
+pub use identity::Identity;
 pub use key::{Key, KeyId};
 pub use keyring::Keyring;
 #[cfg(feature = "passphrase")]
 pub use passphrase::Passphrase;
+#[cfg(feature = "age")]
+pub use recipient::Recipient;
 pub use sealwright_core::{Backend, Error as SchemeError, copa, flex, mee_cbc, riv};
+pub use secret_text::SecretText;

@@ -24,7 +24,10 @@ const TOO_LONG: &str = "the passphrase is longer than 64 KiB";
 pub struct Passphrase(Zeroizing<String>);
 
 impl Passphrase {
-    /// Takes `text` as it is, blanks included. Fails if it is empty or longer than 64 KiB.
+    /// Takes `text` as it is, blanks included.
+    ///
+    /// # Errors
+    /// [`Error::BadKey`] if it is empty or longer than 64 KiB.
     pub fn new(text: &str) -> Result<Self> {
         if text.is_empty() {
             return Err(Error::bad_key("the passphrase is empty"));
@@ -42,6 +45,10 @@ impl Passphrase {
     ///
     /// The text is UTF-8, or UTF-16 with a byte order mark. Any other is refused, because a guess
     /// would silently give another passphrase. What follows the line may be consumed.
+    ///
+    /// # Errors
+    /// [`Error::Io`], and [`Error::BadKey`] for another encoding or a line that [`new`](Self::new)
+    /// refuses.
     pub fn read(input: impl Read) -> Result<Self> {
         let has_line = |bytes: &[u8]| text::decode(bytes).contains(['\r', '\n']);
         let bytes = text::read_until(input, MAX_LEN, has_line)?;

@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use zeroize::Zeroizing;
 
-use crate::{Backend, Error, Key, Result, key};
+use crate::{Error, Key, Result, key};
 
 /// Fills `bytes` with random bytes.
 pub(crate) fn fill(bytes: &mut [u8]) -> Result<()> {
@@ -27,7 +27,6 @@ pub(crate) fn fresh() -> Result<Zeroizing<[u8; Key::LEN]>> {
         &COUNTER.fetch_add(1, Ordering::Relaxed).to_le_bytes(),
     ];
     Ok(key::derive(
-        Backend::best(),
         &seed,
         b"sealwright fresh\0",
         &circumstances.concat(),

@@ -1,6 +1,8 @@
 //! Text as editors and shells save it: UTF-8 or UTF-16, with any line ends and stray blanks.
 
+use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 
 use zeroize::Zeroizing;
 
@@ -122,6 +124,11 @@ pub(crate) fn read_key_file(input: impl Read) -> Result<Zeroizing<Vec<u8>>> {
     read_until(input, MAX_FILE_LEN, |_| false)
 }
 
+/// The same for the file at `path`.
+pub(crate) fn load_key_file(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    read_key_file(File::open(path)?)
+}
+
 /// Reads until `enough` holds, the input ends or more than `limit` bytes have come.
 pub(crate) fn read_until(
     mut input: impl Read,
@@ -169,6 +176,23 @@ pub(crate) fn entries(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..)
         .zip(lines(text))
         .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// Parses each of the [`entries`], of which there must be one. An error names its line.
+#[cfg(feature = "age")]
+pub(crate) fn parse_entries<T>(
+    text: &str,
+    parse: impl Fn(&str) -> Result<T>,
+    if_empty: &'static str,
+) -> Result<Vec<T>> {
+    let entries = entries(text)
+        .map(|(number, line)| parse(line).map_err(|error| error.on_line(number)))
+        .collect::<Result<Vec<T>>>()?;
+    if entries.is_empty() {
+        Err(Error::bad_key(if_empty))
+    } else {
+        Ok(entries)
+    }
 }
 
 /// The line end that `text` uses first.

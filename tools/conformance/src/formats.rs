@@ -11,10 +11,11 @@ use sealwright_core::Backend;
 use crate::test::{Outcome, Test, same};
 
 pub fn formats(test: &Test, backend: Backend) -> Outcome {
+    sealwright::_use_backend(backend);
     match test.text("what")? {
-        "key" => key_text(test, backend),
-        "record" => crate::records::record(test, backend),
-        "file" => file(test, backend),
+        "key" => key_text(test),
+        "record" => crate::records::record(test),
+        "file" => file(test),
         other => Err(format!("unknown kind of test `{other}`").into()),
     }
 }
@@ -23,16 +24,16 @@ pub fn key(test: &Test) -> Outcome<Key> {
     Ok(Key::from_bytes(test.bytes("key")?.as_slice().try_into()?))
 }
 
-fn key_text(test: &Test, backend: Backend) -> Outcome {
+fn key_text(test: &Test) -> Outcome {
     let text = test.text("text")?;
     let expected = test.is_valid()?.then(|| key(test)).transpose()?;
     same("the parsed key", &text.parse::<Key>().ok(), &expected)?;
     let Some(key) = expected else { return Ok(()) };
-    same("the text", key.to_text().as_str(), text)?;
-    same("the id", key.id_on(backend).to_string(), test.text("id")?)
+    same("the text", &*key.to_text(), text)?;
+    same("the id", key.id().to_string(), test.text("id")?)
 }
 
-fn file(test: &Test, backend: Backend) -> Outcome {
+fn file(test: &Test) -> Outcome {
     let file = STANDARD.decode(test.text("file_base64")?)?;
     let data: Vec<u8> = (0..test.number("data_len")?)
         .map(|i| (i % 251) as u8)
@@ -42,9 +43,7 @@ fn file(test: &Test, backend: Backend) -> Outcome {
     } else {
         Err(ErrorKind::Rejected)
     };
-    let decryptor = Decryptor::new()
-        .backend(backend)
-        .context(test.text("context")?);
+    let decryptor = Decryptor::new().context(test.text("context")?);
     let decryptor = match test.text("passphrase") {
         Ok(passphrase) => decryptor.passphrase(&Passphrase::new(passphrase)?),
         Err(_) => decryptor.key(&key(test)?),
@@ -62,7 +61,7 @@ fn file(test: &Test, backend: Backend) -> Outcome {
         )?;
     }
     if expected.is_ok() {
-        write_again(&file, &data, backend)
+        write_again(&file, &data)
     } else {
         Ok(())
     }
@@ -75,11 +74,10 @@ fn read_all(mut reader: impl Read) -> sealwright::Result<Vec<u8>> {
 }
 
 /// A file key is random, so the writer is held to the vector's layout and to being readable.
-fn write_again(file: &[u8], data: &[u8], backend: Backend) -> Outcome {
+fn write_again(file: &[u8], data: &[u8]) -> Outcome {
     let (info, key) = (file::inspect(file)?, Key::generate()?);
     let mut ours = Vec::new();
     Encryptor::new()
-        .backend(backend)
         .key(&key)
         .mode(info.mode())
         .permutation(info.permutation())

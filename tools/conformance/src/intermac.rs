@@ -25,7 +25,7 @@ impl Case {
         let decode =
             |message: &serde_json::Value| base16ct::mixed::decode_vec(message.as_str()?).ok();
         Ok(Self {
-            cipher: Cipher::from_name(test.text("cipher")?).ok_or("unknown cipher")?,
+            cipher: cipher(test.text("cipher")?)?,
             key: test.bytes("key")?,
             chunk_len: test.number("chunk_length")?,
             first_index: u64::from_be_bytes(test.bytes("initial_counter")?.as_slice().try_into()?),
@@ -110,4 +110,9 @@ pub fn reference_intermac(test: &Test) -> Outcome {
         matches!(end, End::Error(_))
     };
     same("the end of the stream", as_expected, true)
+}
+
+fn cipher(name: &str) -> Outcome<Cipher> {
+    let known = Cipher::ALL.iter().find(|cipher| cipher.name() == name);
+    Ok(*known.ok_or("unknown cipher")?)
 }

@@ -2,12 +2,11 @@
 
 use sealwright::Keyring;
 use sealwright::record::Records;
-use sealwright_core::Backend;
 
 use crate::formats::key;
 use crate::test::{Outcome, Test, same};
 
-pub fn record(test: &Test, backend: Backend) -> Outcome {
+pub fn record(test: &Test) -> Outcome {
     let (keyring, purpose) = (Keyring::from(key(test)?), test.text("purpose")?);
     let kind = test.text("kind")?;
     let records = match (kind, test.number("stretch")?) {
@@ -17,7 +16,6 @@ pub fn record(test: &Test, backend: Backend) -> Outcome {
         ("compact", stretch) => Records::compact(keyring.primary(), purpose, stretch)?,
         _ => return Err(format!("unknown kind of record `{kind}`").into()),
     };
-    let records = records.on_backend(backend, keyring.keys(), purpose.as_bytes());
 
     let (ad, record) = (test.bytes("ad")?, test.bytes("record")?);
     let value = test.bytes_if_valid("msg")?;

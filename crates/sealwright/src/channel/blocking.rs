@@ -23,6 +23,9 @@ impl<S: Read + Write> Channel<S> {
     /// Exchanges hellos over `stream`. Both sides write first, so it must buffer 32 bytes.
     ///
     /// A peer with another key or other options is noticed by the first [`Channel::recv`].
+    ///
+    /// # Errors
+    /// Those of the stream and of [`Handshake`], and `UnexpectedEof` if the peer's hello is cut.
     pub fn new(mut stream: S, key: &Key, role: Role, options: Options) -> io::Result<Self> {
         let handshake = Handshake::new(key, role, options)?;
         stream.write_all(handshake.hello())?;
@@ -39,20 +42,30 @@ impl<S: Read + Write> Channel<S> {
 
     /// Sends `message`, which may be empty, and flushes the stream.
     ///
-    /// If the stream fails, the message stays queued for [`Channel::flush`]: do not send it again.
-    /// Until that flush succeeds, a further `send` may fail before it queues its own message.
+    /// # Errors
+    /// Those of [`Sealer::seal`](super::Sealer::seal), and the stream's. After the latter the
+    /// message stays queued for [`Channel::flush`]: do not send it again. Until that flush
+    /// succeeds, a further `send` may fail before it queues its own message.
     pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
         send(&mut self.outbox, &mut self.stream, message)
     }
 
     /// Waits for the next message. `None` means that the peer closed and nothing is missing.
     ///
-    /// A stream that ends without the close is an error of kind `UnexpectedEof`.
+    /// From then on it reads nothing. Bytes that follow the close are never delivered and are no
+    /// error, and some may have been read already, so the stream cannot carry on in another use.
+    ///
+    /// # Errors
+    /// Those of the stream and of [`Opener::feed`](super::Opener::feed), and `UnexpectedEof` if the
+    /// stream ends without the close.
     pub fn recv(&mut self) -> io::Result<Option<Vec<u8>>> {
         recv(&mut self.inbox, &mut self.stream)
     }
 
     /// Writes what a failed [`Channel::send`] or [`Channel::close`] left in the queue.
+    ///
+    /// # Errors
+    /// Those of the stream.
     pub fn flush(&mut self) -> io::Result<()> {
         flush(&mut self.outbox, &mut self.stream)
     }
@@ -60,6 +73,9 @@ impl<S: Read + Write> Channel<S> {
     /// Tells the peer that no more messages follow. Receiving goes on, and the stream stays open.
     ///
     /// Dropping a channel never does this, so the peer of a program that fails sees a cut stream.
+    ///
+    /// # Errors
+    /// Those of the stream and of [`Sealer::close`](super::Sealer::close).
     pub fn close(&mut self) -> io::Result<()> {
         close(&mut self.outbox, &mut self.stream)
     }
@@ -99,17 +115,26 @@ pub struct SendHalf<W> {
 }
 
 impl<W: Write> SendHalf<W> {
-    /// See [`Channel::send`].
+    /// Sends a message.
+    ///
+    /// # Errors
+    /// Those of [`Channel::send`].
     pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
         send(&mut self.outbox, &mut self.writer, message)
     }
 
-    /// See [`Channel::flush`].
+    /// Writes what is queued.
+    ///
+    /// # Errors
+    /// Those of [`Channel::flush`].
     pub fn flush(&mut self) -> io::Result<()> {
         flush(&mut self.outbox, &mut self.writer)
     }
 
-    /// See [`Channel::close`].
+    /// Ends this direction.
+    ///
+    /// # Errors
+    /// Those of [`Channel::close`].
     pub fn close(&mut self) -> io::Result<()> {
         close(&mut self.outbox, &mut self.writer)
     }
@@ -123,7 +148,10 @@ pub struct RecvHalf<R> {
 }
 
 impl<R: Read> RecvHalf<R> {
-    /// See [`Channel::recv`].
+    /// Waits for the next message.
+    ///
+    /// # Errors
+    /// Those of [`Channel::recv`].
     pub fn recv(&mut self) -> io::Result<Option<Vec<u8>>> {
         recv(&mut self.inbox, &mut self.reader)
     }

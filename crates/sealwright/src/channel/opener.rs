@@ -8,6 +8,7 @@ use super::{CLOSE, Cipher, DATA, Error, Options, REKEY};
 
 /// What arrived on a channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Event<'a> {
     /// A whole, authentic message.
     Message(&'a [u8]),

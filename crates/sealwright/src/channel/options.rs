@@ -28,14 +28,6 @@ impl Cipher {
         }
     }
 
-    /// The cipher with that [name](Cipher::name).
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|cipher| cipher.name() == name)
-    }
-
     /// The length of a raw key for [`hazmat`].
     pub const fn key_len(self) -> usize {
         match self {

@@ -4,7 +4,7 @@ use zeroize::Zeroizing;
 
 use super::hazmat::{self, ChunkCipher};
 use super::{Cipher, Error};
-use crate::{Backend, Key};
+use crate::Key;
 
 /// Boxed, so that moving a channel leaves no copies behind.
 pub(super) struct Secret(Box<Zeroizing<[u8; Key::LEN]>>);
@@ -32,11 +32,6 @@ impl Secret {
     }
 
     fn derive(&self, setup: &[u8], input: &[u8]) -> Self {
-        Self(Box::new(crate::key::derive(
-            Backend::best(),
-            &self.0,
-            setup,
-            input,
-        )))
+        Self(Box::new(crate::key::derive(&self.0, setup, input)))
     }
 }

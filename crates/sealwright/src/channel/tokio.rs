@@ -42,6 +42,9 @@ pub struct Channel<S> {
 
 impl<S: AsyncRead + AsyncWrite + Unpin> Channel<S> {
     /// As the blocking [`new`](super::Channel::new). Cancelling it drops the stream.
+    ///
+    /// # Errors
+    /// Those of the blocking [`new`](super::Channel::new).
     pub async fn new(mut stream: S, key: &Key, role: Role, options: Options) -> io::Result<Self> {
         let handshake = Handshake::new(key, role, options)?;
         stream.write_all(handshake.hello()).await?;
@@ -64,6 +67,9 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Channel<S> {
     /// If it is cancelled, the peer gets all of the message or none of it. The message is queued
     /// on the first poll that finds the queue empty, and then goes out with the next `send`,
     /// `flush` or `close`. So after a finished [`Channel::flush`], one poll commits it.
+    ///
+    /// # Errors
+    /// Those of the blocking [`send`](super::Channel::send).
     pub async fn send(&mut self, message: &[u8]) -> io::Result<()> {
         send(&mut self.outbox, &mut self.stream, message).await
     }
@@ -71,16 +77,25 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Channel<S> {
     /// Waits for the next message. `None` means that the peer closed and nothing is missing.
     ///
     /// If it is cancelled, no byte is lost.
+    ///
+    /// # Errors
+    /// Those of the blocking [`recv`](super::Channel::recv).
     pub async fn recv(&mut self) -> io::Result<Option<Vec<u8>>> {
         recv(&mut self.inbox, &mut self.stream).await
     }
 
     /// Writes what a cancelled [`Channel::send`] or [`Channel::close`] left in the queue.
+    ///
+    /// # Errors
+    /// Those of the blocking [`flush`](super::Channel::flush).
     pub async fn flush(&mut self) -> io::Result<()> {
         flush(&mut self.outbox, &mut self.stream).await
     }
 
     /// As the blocking [`close`](super::Channel::close). It can be called again if cancelled.
+    ///
+    /// # Errors
+    /// Those of the blocking [`close`](super::Channel::close).
     pub async fn close(&mut self) -> io::Result<()> {
         close(&mut self.outbox, &mut self.stream).await
     }
@@ -114,17 +129,26 @@ pub struct SendHalf<W> {
 }
 
 impl<W: AsyncWrite + Unpin> SendHalf<W> {
-    /// See [`Channel::send`].
+    /// Sends a message.
+    ///
+    /// # Errors
+    /// Those of [`Channel::send`].
     pub async fn send(&mut self, message: &[u8]) -> io::Result<()> {
         send(&mut self.outbox, &mut self.writer, message).await
     }
 
-    /// See [`Channel::flush`].
+    /// Writes what is queued.
+    ///
+    /// # Errors
+    /// Those of [`Channel::flush`].
     pub async fn flush(&mut self) -> io::Result<()> {
         flush(&mut self.outbox, &mut self.writer).await
     }
 
-    /// See [`Channel::close`].
+    /// Ends this direction.
+    ///
+    /// # Errors
+    /// Those of [`Channel::close`].
     pub async fn close(&mut self) -> io::Result<()> {
         close(&mut self.outbox, &mut self.writer).await
     }
@@ -138,7 +162,10 @@ pub struct RecvHalf<R> {
 }
 
 impl<R: AsyncRead + Unpin> RecvHalf<R> {
-    /// See [`Channel::recv`].
+    /// Waits for the next message.
+    ///
+    /// # Errors
+    /// Those of [`Channel::recv`].
     pub async fn recv(&mut self) -> io::Result<Option<Vec<u8>>> {
         recv(&mut self.inbox, &mut self.reader).await
     }

@@ -1,6 +1,6 @@
 //! The text form of a file: Base64 between two marker lines.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -10,19 +10,14 @@ use crate::text::{self, Encoding};
 use crate::{Error, Result};
 
 pub(super) const BEGIN: &str = "-----BEGIN SEALWRIGHT FILE-----";
-const END: &str = "-----END SEALWRIGHT FILE-----";
+pub(super) const END: &str = "-----END SEALWRIGHT FILE-----";
 const COLUMNS: usize = 64;
 const LINE_BYTES: usize = COLUMNS / 4 * 3;
 const READ_LEN: usize = 1 << 17;
 
-/// Where a file's bytes go: straight to `inner`, or through armor.
-pub(super) struct Sink<W> {
-    inner: W,
-    armor: Option<Encoder>,
-}
-
+/// Makes the lines between the markers.
 #[derive(Default)]
-struct Encoder {
+pub(super) struct Encoder {
     /// Less than a line's worth, between calls.
     pending: Vec<u8>,
     base64: String,
@@ -30,6 +25,17 @@ struct Encoder {
 }
 
 impl Encoder {
+    /// The whole lines that `data` completes.
+    pub(super) fn push(&mut self, data: &[u8]) -> &[u8] {
+        self.pending.extend_from_slice(data);
+        self.encode(self.pending.len() / LINE_BYTES * LINE_BYTES)
+    }
+
+    /// The last, short line.
+    pub(super) fn finish(&mut self) -> &[u8] {
+        self.encode(self.pending.len())
+    }
+
     /// Encodes the first `len` pending bytes.
     fn encode(&mut self, len: usize) -> &[u8] {
         self.base64.clear();
@@ -42,44 +48,6 @@ impl Encoder {
             self.lines.push('\n');
         }
         self.lines.as_bytes()
-    }
-}
-
-impl<W: Write> Sink<W> {
-    /// Starts a file with its header.
-    pub(super) fn start(mut inner: W, armored: bool, header: &[u8]) -> io::Result<Self> {
-        if armored {
-            writeln!(inner, "{BEGIN}")?;
-        }
-        let mut sink = Self {
-            inner,
-            armor: armored.then(Encoder::default),
-        };
-        sink.put(header)?;
-        Ok(sink)
-    }
-
-    pub(super) fn put(&mut self, data: &[u8]) -> io::Result<()> {
-        let Some(encoder) = &mut self.armor else {
-            return self.inner.write_all(data);
-        };
-        encoder.pending.extend_from_slice(data);
-        self.inner
-            .write_all(encoder.encode(encoder.pending.len() / LINE_BYTES * LINE_BYTES))
-    }
-
-    pub(super) fn flush(&mut self) -> io::Result<()> {
-        self.inner.flush()
-    }
-
-    pub(super) fn finish(mut self) -> io::Result<W> {
-        if let Some(encoder) = &mut self.armor {
-            self.inner
-                .write_all(encoder.encode(encoder.pending.len()))?;
-            writeln!(self.inner, "{END}")?;
-        }
-        self.inner.flush()?;
-        Ok(self.inner)
     }
 }
 

@@ -4,7 +4,7 @@ use sealwright_core::flex::Flex;
 
 use super::header::{COUNT_LEN, Header, Layout, Prefix, TAG_LEN};
 use super::slot::{Binding, FileKey};
-use crate::{Error, Result};
+use crate::{Error, Result, key};
 
 const HEADER_NONCE: &[u8] = b"header";
 
@@ -34,15 +34,10 @@ pub(super) struct Opened {
 }
 
 impl Cipher {
-    pub(super) fn new(binding: Binding<'_>, file_key: &FileKey) -> Result<Self> {
-        let Binding {
-            backend, prefix, ..
-        } = binding;
-        let setup = binding.after(b"sealwright file\0");
-        Ok(Self {
-            flex: Flex::with_backend(backend, prefix.config, &**file_key, &setup)?,
-            prefix,
-        })
+    pub(super) fn new(binding: Binding<'_>, file_key: &FileKey) -> Self {
+        let (prefix, setup) = (binding.prefix, binding.after(b"sealwright file\0"));
+        let flex = key::flex(prefix.config, file_key, &setup);
+        Self { flex, prefix }
     }
 
     /// Completes a header with its tag.

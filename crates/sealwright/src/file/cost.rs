@@ -13,9 +13,12 @@ pub struct PassphraseCost {
 }
 
 impl PassphraseCost {
-    /// Fails unless there is at least one pass, one lane and 8 KiB of memory for each lane.
+    /// A cost with this much memory, and this many passes and lanes.
     ///
     /// Unless told otherwise, readers refuse more than 2 GiB, 16 passes or 64 lanes.
+    ///
+    /// # Errors
+    /// [`Error::Usage`] unless there is at least one pass, one lane and 8 KiB for each lane.
     pub fn new(memory_kib: u32, passes: u32, lanes: u32) -> Result<Self> {
         if passes == 0 || lanes == 0 || memory_kib / 8 < lanes {
             return Err(Error::Usage(

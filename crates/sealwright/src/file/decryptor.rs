@@ -1,9 +1,10 @@
 //! Finding the slot that opens, and checking the header.
 
+#[cfg(feature = "passphrase")]
+mod passphrase;
+
 use std::fmt;
 use std::io::{Read, Seek, Write};
-
-use sealwright_core::Backend;
 
 use super::chunk::Cipher;
 use super::header::{Header, Prefix};
@@ -15,7 +16,7 @@ use crate::{Error, Key, Keyring, Result};
 /// What may open files. One decryptor can open any number of them.
 ///
 /// It tries keys first, then identities, and the passphrase last.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct Decryptor {
     keys: Vec<Key>,
@@ -25,22 +26,6 @@ pub struct Decryptor {
     passphrase: passphrase::Settings,
     context: Vec<u8>,
     pub(super) threads: usize,
-    backend: Backend,
-}
-
-impl Default for Decryptor {
-    fn default() -> Self {
-        Self {
-            keys: Vec::new(),
-            #[cfg(feature = "age")]
-            identities: Vec::new(),
-            #[cfg(feature = "passphrase")]
-            passphrase: passphrase::Settings::default(),
-            context: Vec::new(),
-            threads: 0,
-            backend: Backend::best(),
-        }
-    }
 }
 
 /// The outcome of trying one slot: the file key, a reason to give if no other slot opens, or
@@ -85,15 +70,11 @@ impl Decryptor {
         self
     }
 
-    /// Runs on this back end instead of the fastest.
-    #[cfg(feature = "pick-backend")]
-    #[doc(hidden)]
-    pub fn backend(mut self, backend: Backend) -> Self {
-        self.backend = backend;
-        self
-    }
-
     /// Reads and checks the header of a file, armored or not, and returns a reader of its data.
+    ///
+    /// # Errors
+    /// [`Error::NoKeyFits`], [`Error::WrongContext`] or another of [kind](Error::kind) `Rejected`
+    /// if the input is no file that this decryptor opens, and [`Error::Io`].
     pub fn reader<R: Read>(&self, input: R) -> Result<Reader<R>> {
         let (header, input) = Input::open(input)?;
         let info = Info::new(&header, input.is_armored())?;
@@ -106,7 +87,11 @@ impl Decryptor {
     }
 
     /// Reads and checks the header and the last chunk of the file that runs from the position of
-    /// `input` to its end. Fails with [`Error::NotSeekable`], before trying a key, if it is armored.
+    /// `input` to its end.
+    ///
+    /// # Errors
+    /// Those of [`reader`](Self::reader), [`Error::Damaged`] if the file is cut, and
+    /// [`Error::NotSeekable`], before any key is tried, if it is armored.
     pub fn seekable<R: Read + Seek>(&self, mut input: R) -> Result<SeekableReader<R>> {
         let base = input.stream_position()?;
         let (header, Input::Binary(input)) = Input::open(input)? else {
@@ -123,14 +108,15 @@ impl Decryptor {
     /// Decrypts a whole file into `output`, and returns the plaintext's length. To only verify a
     /// file, give [`std::io::sink`].
     ///
-    /// On an error, `output` has received the authentic chunks before the fault.
+    /// # Errors
+    /// Those of [`reader`](Self::reader) and [`Reader::copy_to`]. `output` has then received the
+    /// authentic chunks before the fault.
     pub fn decrypt(&self, input: impl Read + Send, output: impl Write + Send) -> Result<u64> {
         self.reader(input)?.copy_to(output)
     }
 
     pub(super) fn binding(&self, prefix: Prefix) -> Binding<'_> {
         Binding {
-            backend: self.backend,
             prefix,
             context: &self.context,
         }
@@ -156,7 +142,7 @@ impl Decryptor {
         for attempt in attempts {
             match attempt {
                 Ok(file_key) => {
-                    let cipher = Cipher::new(binding, &file_key)?;
+                    let cipher = Cipher::new(binding, &file_key);
                     cipher.check_header(header)?;
                     return Ok((file_key, cipher));
                 }
@@ -181,18 +167,11 @@ impl Decryptor {
 
     #[cfg(feature = "age")]
     fn try_age(&self, binding: Binding<'_>, body: &Body<'_>) -> Attempt {
-        use super::slot::age_stanzas;
-        const MAX_STANZAS: usize = 8;
-
         let (Body::Age(file), [_, ..]) = (body, &self.identities[..]) else {
             return None;
         };
-        if age_stanzas(file)
-            .enumerate()
-            .any(|(i, kind)| i >= MAX_STANZAS || kind == b"scrypt")
-        {
-            let reason = "an age slot has a passphrase of its own or more than 8 stanzas";
-            return Some(Err(Error::BadHeader(reason)));
+        if let Err(error) = super::slot::check_age(file) {
+            return Some(Err(error));
         }
         let plaintext = crate::Identity::decrypt(&self.identities, file)?;
         let file_key = plaintext
@@ -208,87 +187,5 @@ impl fmt::Debug for Decryptor {
         f.debug_struct("Decryptor")
             .field("keys", &self.keys)
             .finish_non_exhaustive()
-    }
-}
-
-#[cfg(feature = "passphrase")]
-mod passphrase {
-    use std::sync::Arc;
-
-    use super::{Attempt, Binding, Body, Decryptor};
-    use crate::{Error, Passphrase, Result};
-
-    #[derive(Clone)]
-    pub(super) struct Settings {
-        ask: Option<Arc<dyn Fn() -> Result<Passphrase> + Send + Sync>>,
-        max_memory: u64,
-        max_passes: u32,
-        max_lanes: u32,
-    }
-
-    impl Default for Settings {
-        fn default() -> Self {
-            Self {
-                ask: None,
-                max_memory: 2 << 30,
-                max_passes: 16,
-                max_lanes: 64,
-            }
-        }
-    }
-
-    impl Settings {
-        pub(super) fn try_slot(&self, binding: Binding<'_>, body: &Body<'_>) -> Attempt {
-            let (
-                &Body::Passphrase {
-                    cost,
-                    salt,
-                    wrapped,
-                },
-                Some(ask),
-            ) = (body, &self.ask)
-            else {
-                return None;
-            };
-            if u64::from(cost.memory_kib()) << 10 > self.max_memory
-                || cost.passes() > self.max_passes
-                || cost.lanes() > self.max_lanes
-            {
-                return Some(Err(Error::PassphraseTooCostly(cost)));
-            }
-            let key = ask().and_then(|passphrase| passphrase.stretch(&salt, cost));
-            Some(key.and_then(|key| binding.unwrap(&key, &wrapped).ok_or(Error::WrongPassphrase)))
-        }
-    }
-
-    impl Decryptor {
-        /// Also tries `passphrase`, in place of any earlier one.
-        pub fn passphrase(self, passphrase: &Passphrase) -> Self {
-            let passphrase = passphrase.clone();
-            self.ask_passphrase(move || Ok(passphrase.clone()))
-        }
-
-        /// Like [`passphrase`](Self::passphrase), but calls `ask` only when a file has a
-        /// passphrase slot within the limits and nothing else opens it.
-        pub fn ask_passphrase(
-            mut self,
-            ask: impl Fn() -> Result<Passphrase> + Send + Sync + 'static,
-        ) -> Self {
-            self.passphrase.ask = Some(Arc::new(ask));
-            self
-        }
-
-        /// Sets the most memory, in bytes, that a file may ask for to try its passphrase. The
-        /// default is 2 GiB.
-        pub fn max_passphrase_memory(mut self, bytes: u64) -> Self {
-            self.passphrase.max_memory = bytes;
-            self
-        }
-
-        /// Sets the most passes and lanes that a file may ask for. The defaults are 16 and 64.
-        pub fn max_passphrase_work(mut self, passes: u32, lanes: u32) -> Self {
-            (self.passphrase.max_passes, self.passphrase.max_lanes) = (passes, lanes);
-            self
-        }
     }
 }

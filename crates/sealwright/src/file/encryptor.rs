@@ -2,13 +2,12 @@
 
 use std::io::{Read, Write};
 
-use sealwright_core::Backend;
 use sealwright_core::flex::{Config, Mode, Permutation};
 
 use super::Writer;
-use super::armor::Sink;
 use super::chunk::Cipher;
 use super::header::{CHUNK_BITS, Prefix};
+use super::sink::Sink;
 use super::slot::{self, Binding, Body, FileKey};
 use crate::{Error, Key, Keyring, Result, random};
 
@@ -33,7 +32,6 @@ pub struct Encryptor {
     padded: bool,
     armored: bool,
     threads: usize,
-    backend: Backend,
 }
 
 impl Default for Encryptor {
@@ -53,7 +51,6 @@ impl Default for Encryptor {
             padded: false,
             armored: false,
             threads: 0,
-            backend: Backend::best(),
         }
     }
 }
@@ -145,18 +142,14 @@ impl Encryptor {
         self
     }
 
-    /// Runs on this back end instead of the fastest.
-    #[cfg(feature = "pick-backend")]
-    #[doc(hidden)]
-    pub fn backend(mut self, backend: Backend) -> Self {
-        self.backend = backend;
-        self
-    }
-
     /// Starts a file: draws its key and writes its header to `output`.
+    ///
+    /// # Errors
+    /// [`Error::Usage`] if nobody or more than 1,024 could open the file, or for a mode or chunk
+    /// size that files cannot have. [`Error::BadKey`] if the passphrase is the first line of a key
+    /// file. [`Error::Io`].
     pub fn writer<W: Write>(&self, output: W) -> Result<Writer<W>> {
         let binding = Binding {
-            backend: self.backend,
             prefix: self.prefix()?,
             context: &self.context,
         };
@@ -165,6 +158,10 @@ impl Encryptor {
     }
 
     /// Encrypts all of `input` into a complete file in `output`, and returns the input's length.
+    ///
+    /// # Errors
+    /// Those of [`writer`](Self::writer) and [`Writer::copy_from`]. Readers refuse what `output`
+    /// then holds.
     pub fn encrypt(&self, input: impl Read + Send, output: impl Write + Send) -> Result<u64> {
         let mut writer = self.writer(output)?;
         let len = writer.copy_from(input)?;
@@ -200,7 +197,7 @@ impl Encryptor {
         armored: bool,
         output: W,
     ) -> Result<(Cipher, Sink<W>)> {
-        let cipher = Cipher::new(binding, file_key)?;
+        let cipher = Cipher::new(binding, file_key);
         let header = cipher.seal_header(self.slots(binding, file_key)?)?;
         Ok((cipher, Sink::start(output, armored, &header.to_bytes())?))
     }

@@ -13,6 +13,10 @@ use crate::{Error, Result};
 /// Reads a file's header. It needs no key, so nothing it reports is authenticated.
 ///
 /// Of a binary file it reads the header and not a byte more.
+///
+/// # Errors
+/// One of [kind](Error::kind) `Rejected` if the input starts with no well-formed header, and
+/// [`Error::Io`].
 pub fn inspect(input: impl Read) -> Result<Info> {
     let (header, input) = Input::open(input)?;
     Info::new(&header, input.is_armored())
@@ -82,7 +86,9 @@ impl Info {
 
     /// The length of the plaintext and any padding, if the whole file has `file_len` bytes.
     ///
-    /// Fails if the file is armored, or if no file with this header has that length.
+    /// # Errors
+    /// [`Error::NotSeekable`] if the file is armored, and [`Error::Damaged`] if no file with this
+    /// header has that length.
     pub fn payload_len(&self, file_len: u64) -> Result<u64> {
         let (index, len) = self.last_chunk(file_len)?;
         let prefix = self.layout.prefix;
@@ -92,8 +98,7 @@ impl Info {
     /// The parts of the file that a [`SeekableReader`](super::SeekableReader) reads to give the
     /// plaintext in `range`: the header, the chunks in range and the last chunk.
     ///
-    /// They are in order, and neither touch nor overlap. It fails as
-    /// [`payload_len`](Self::payload_len) does.
+    /// They are in order, and neither touch nor overlap.
     ///
     /// ```
     /// # use sealwright::{Key, file::{Encryptor, inspect}};
@@ -104,6 +109,9 @@ impl Info {
     /// assert_eq!(ranges, [0..121, 459_097..524_665, 1_049_209..1_049_241]);
     /// # Ok::<(), sealwright::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Those of [`payload_len`](Self::payload_len).
     pub fn ciphertext_ranges(&self, range: Range<u64>, file_len: u64) -> Result<Vec<Range<u64>>> {
         let layout = self.layout;
         let (last, _) = self.last_chunk(file_len)?;

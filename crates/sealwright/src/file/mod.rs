@@ -49,6 +49,7 @@ mod pipeline;
 mod reader;
 mod rewrite;
 mod seekable;
+mod sink;
 mod slot;
 mod writer;
 
@@ -60,7 +61,3 @@ pub use reader::Reader;
 pub use seekable::SeekableReader;
 pub use slot::Slot;
 pub use writer::Writer;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/files.md")]
-struct Guide;

@@ -36,7 +36,11 @@ impl<R: Read> Reader<R> {
     }
 
     /// Decrypts the rest of the file into `output` on several threads, flushes it, and returns the
-    /// number of bytes. On an error, the chunks before the bad one have been written.
+    /// number of bytes.
+    ///
+    /// # Errors
+    /// [`Error::Damaged`], [`Error::BadArmor`] and [`Error::Io`]. The chunks before the fault have
+    /// then been written.
     pub fn copy_to(&mut self, output: impl Write + Send) -> Result<u64>
     where
         R: Send,

@@ -2,9 +2,9 @@
 
 use std::io::{self, Read, Write};
 
-use super::armor::Sink;
 use super::input::Input;
 use super::reader::Body;
+use super::sink::Sink;
 use super::{Decryptor, Encryptor, Info, Writer};
 use crate::{Result, random};
 
@@ -15,7 +15,7 @@ impl Decryptor {
     /// Only the keys, passphrase and recipients of `to` count. The file keeps its context, mode,
     /// permutation, chunk size, padding and armor. The file key stays too, so someone who could
     /// open the old file and kept its header can open the new one; [`rekey`](Self::rekey) shuts
-    /// them out. On an error, discard `output`.
+    /// them out.
     ///
     /// ```
     /// use sealwright::file::{Decryptor, Encryptor};
@@ -31,6 +31,9 @@ impl Decryptor {
     /// # Decryptor::new().key(&new).decrypt(std::fs::File::open(&path)?, std::io::sink())?;
     /// # Ok::<(), sealwright::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Those of [`decrypt`](Self::decrypt) and [`Encryptor::writer`]. Discard `output` then.
     pub fn rewrap(
         &self,
         input: impl Read + Send,
@@ -54,6 +57,9 @@ impl Decryptor {
 
     /// Like [`rewrap`](Self::rewrap), but also encrypts the data again under a new file key. The
     /// new file is completed only if all of the old one is authentic.
+    ///
+    /// # Errors
+    /// Those of [`rewrap`](Self::rewrap).
     pub fn rekey(
         &self,
         input: impl Read + Send,

@@ -5,8 +5,8 @@ use std::io::{self, BufRead, Read, Seek, SeekFrom};
 
 use super::Info;
 use super::chunk::{Cipher, Piece};
-use crate::Result;
 use crate::buffer::{Buffer, copy_some, read_at_least};
+use crate::{Error, Result};
 
 /// Reads a file's plaintext in any order. [`Decryptor::seekable`](super::Decryptor::seekable)
 /// makes one.
@@ -83,7 +83,10 @@ impl<R: Read + Seek> SeekableReader<R> {
     }
 
     /// Fills `buffer` from `offset` without moving the position, and returns the number of bytes,
-    /// which is less than asked only at the end. On an error `buffer` is zeroed.
+    /// which is less than asked only at the end.
+    ///
+    /// # Errors
+    /// [`Error::Damaged`] and [`Error::Io`]. `buffer` is then zeroed.
     pub fn read_at(&mut self, buffer: &mut [u8], offset: u64) -> Result<usize> {
         let mut filled = 0;
         while filled < buffer.len() {
@@ -143,7 +146,7 @@ impl<R: Read + Seek> SeekableReader<R> {
         piece.ok_or_else(|| self.fail(index))
     }
 
-    fn fail(&mut self, index: u64) -> crate::Error {
+    fn fail(&mut self, index: u64) -> Error {
         self.buffer = Buffer::default();
         self.damaged = Some(index);
         self.info.layout.damaged(index)
@@ -179,7 +182,7 @@ impl<R> Seek for SeekableReader<R> {
             SeekFrom::End(offset) => self.len.checked_add_signed(offset),
             SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
         };
-        self.position = position.ok_or(crate::Error::Usage("the position is out of range"))?;
+        self.position = position.ok_or(Error::Usage("the position is out of range"))?;
         Ok(self.position)
     }
 }

@@ -1,12 +1,11 @@
 //! Slots: the file key, wrapped once for each key, passphrase or recipient.
 
-use sealwright_core::Backend;
 use sealwright_core::flex::{Config, Flex};
 use zeroize::Zeroizing;
 
 use super::PassphraseCost;
 use super::header::{MAX_SLOTS_LEN, Prefix, TAG_LEN};
-use crate::{Error, Key, KeyId, Result};
+use crate::{Error, Key, KeyId, Result, key};
 
 pub(super) const LABEL: &[u8] = b"sealwright slot\0";
 pub(super) const SALT_LEN: usize = 16;
@@ -165,21 +164,42 @@ pub(super) fn check_count(count: usize) -> Result<()> {
     }
 }
 
-/// The kind of each stanza in the header of an age file.
-pub(super) fn age_stanzas(file: &[u8]) -> impl Iterator<Item = &[u8]> {
+/// The lines of an age file before its header's last.
+fn age_lines(file: &[u8]) -> impl Iterator<Item = &[u8]> {
     file.split(|&byte| byte == b'\n')
         .take_while(|line| !line.starts_with(b"---"))
-        .filter_map(|line| {
-            line.strip_prefix(b"-> ")?
-                .split(|&byte| byte == b' ')
-                .next()
-        })
 }
 
-/// What all slots and chunks of one file are bound to, and the back end that computes them.
+/// The kind of each stanza in the header of an age file.
+fn age_stanzas(file: &[u8]) -> impl Iterator<Item = &[u8]> {
+    age_lines(file).filter_map(|line| {
+        line.strip_prefix(b"-> ")?
+            .split(|&byte| byte == b' ')
+            .next()
+    })
+}
+
+/// Refuses an age slot that would be costly to try.
+#[cfg(feature = "age")]
+pub(super) fn check_age(file: &[u8]) -> Result<()> {
+    const MAX_STANZAS: usize = 8;
+    // The age crate parses a header anew after each line. A stanza for RSA-4096 has 12.
+    const MAX_LINES: usize = 64;
+
+    if (age_stanzas(file).enumerate()).any(|(i, kind)| i >= MAX_STANZAS || kind == b"scrypt") {
+        return Err(Error::BadHeader(
+            "an age slot has a passphrase of its own or more than 8 stanzas",
+        ));
+    }
+    if age_lines(file).nth(MAX_LINES).is_some() {
+        return Err(Error::BadHeader("an age slot has more than 64 lines"));
+    }
+    Ok(())
+}
+
+/// What all slots and chunks of one file are bound to.
 #[derive(Clone, Copy)]
 pub(super) struct Binding<'a> {
-    pub(super) backend: Backend,
     pub(super) prefix: Prefix,
     pub(super) context: &'a [u8],
 }
@@ -192,27 +212,16 @@ impl Binding<'_> {
 
     pub(super) fn wrap(self, key: &Key, file_key: &FileKey) -> Result<Wrapped> {
         let mut wrapped = [0; WRAPPED_LEN];
-        self.wrapper(key)?
-            .seal(b"", &self.after(b""), &**file_key, &mut wrapped)?;
+        wrapper(key).seal(b"", &self.after(b""), &**file_key, &mut wrapped)?;
         Ok(wrapped)
     }
 
     pub(super) fn unwrap(self, key: &Key, wrapped: &Wrapped) -> Option<FileKey> {
         let mut file_key = FileKey::default();
-        self.wrapper(key)
-            .ok()?
+        wrapper(key)
             .open(b"", &self.after(b""), wrapped, &mut *file_key)
             .ok()?;
         Some(file_key)
-    }
-
-    fn wrapper(self, key: &Key) -> Result<Flex> {
-        Ok(Flex::with_backend(
-            self.backend,
-            Config::CIV,
-            key.expose_bytes(),
-            LABEL,
-        )?)
     }
 
     /// What precedes the file key inside an age slot.
@@ -220,4 +229,8 @@ impl Binding<'_> {
     pub(super) fn age_preamble(self) -> Vec<u8> {
         [LABEL, &self.prefix.to_bytes()].concat()
     }
+}
+
+fn wrapper(key: &Key) -> Flex {
+    key::flex(Config::CIV, key.expose_bytes(), LABEL)
 }

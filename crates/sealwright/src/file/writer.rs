@@ -4,9 +4,9 @@ use std::fmt;
 use std::io::{self, Read, Write};
 use std::process;
 
-use super::armor::Sink;
 use super::chunk::{self, Cipher};
 use super::pipeline::{self, Batch, Cutter};
+use super::sink::Sink;
 use crate::{Error, Result};
 
 /// Encrypts what is written to it. [`Encryptor::writer`](super::Encryptor::writer) makes one.
@@ -43,6 +43,10 @@ impl<W: Write> Writer<W> {
 
     /// Encrypts all of `input` on several threads, and returns its length. The file is not
     /// finished, so the caller can first check that whatever produced the input succeeded.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if reading or writing fails, or a write failed before. [`Error::Usage`] in a
+    /// forked process.
     pub fn copy_from(&mut self, mut input: impl Read + Send) -> Result<u64>
     where
         W: Send,
@@ -70,6 +74,9 @@ impl<W: Write> Writer<W> {
     }
 
     /// Writes any padding and the last chunk, flushes the inner writer and returns it.
+    ///
+    /// # Errors
+    /// Those of [`copy_from`](Self::copy_from).
     pub fn finish(mut self) -> Result<W> {
         self.attempt(Self::write_tail)?;
         Ok(self.sink.finish()?)

@@ -18,9 +18,10 @@
 //! ```
 
 mod place;
+mod shared;
 mod staged;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -57,8 +58,11 @@ impl Options {
         self
     }
 
-    /// Fails with [`Error::OutputProtected`] if writing to `path` would harm a protected file.
-    /// Opening and committing both check this.
+    /// Checks that writing to `path` would harm no protected file. Opening and committing do so
+    /// too; this is for a file that is already open, such as `/dev/stdout`.
+    ///
+    /// # Errors
+    /// [`Error::OutputProtected`] if it would.
     pub fn check(&self, path: impl AsRef<Path>) -> Result<()> {
         if self
             .protected
@@ -73,6 +77,11 @@ impl Options {
     /// Starts an output that only its owner can read.
     ///
     /// A symbolic link is followed. A device or a pipe, such as `/dev/null`, is written directly.
+    /// In a sticky directory that all may write to, a link or a pipe of another user is refused.
+    ///
+    /// # Errors
+    /// [`Error::OutputProtected`], [`Error::OutputExists`] unless overwriting is allowed, and
+    /// [`Error::Io`].
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Output> {
         let path = path.as_ref();
         self.check(path)?;
@@ -114,7 +123,10 @@ pub struct Output {
 }
 
 impl Output {
-    /// Starts a new file. Fails with [`Error::OutputExists`] if there is one.
+    /// Starts a new file.
+    ///
+    /// # Errors
+    /// [`Error::OutputExists`] if there is one, and [`Error::Io`].
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Options::new().open(path)
     }
@@ -124,8 +136,11 @@ impl Output {
     /// The new version keeps the permissions and, where the process may, the owner. The call waits
     /// until other replacements of the file have ended, so that none is lost. If something else
     /// puts a new file in its place meanwhile, [`commit`](Self::commit) fails.
+    ///
+    /// # Errors
+    /// [`Error::Usage`] if it is no regular file, and [`Error::Io`].
     pub fn replace(path: impl AsRef<Path>) -> Result<(File, Self)> {
-        let target = fs::canonicalize(path)?;
+        let target = place::resolve(path.as_ref())?;
         if !target.metadata()?.is_file() {
             return Err(Error::Usage("only a regular file can be replaced"));
         }
@@ -155,11 +170,14 @@ impl Output {
         self.staged
             .as_ref()
             .map(Staged::canceller)
-            .unwrap_or_default()
+            .unwrap_or(Canceller::IDLE)
     }
 
     /// Waits until what was written is on the disk. [`commit`](Self::commit) does so too; calling
     /// it earlier finds a full disk before some other step that cannot be undone.
+    ///
+    /// # Errors
+    /// [`Error::Io`].
     pub fn sync(&self) -> Result<()> {
         match self.file.sync_all() {
             // Pipes and most devices have nothing to sync.
@@ -171,6 +189,10 @@ impl Output {
     }
 
     /// Syncs the file and gives it its name, in one step that other processes cannot see half of.
+    ///
+    /// # Errors
+    /// Those of [`Options::open`], which are checked again. [`Error::Io`] also if the output was
+    /// cancelled.
     pub fn commit(self) -> Result<()> {
         self.sync()?;
         if let Some(staged) = &self.staged {

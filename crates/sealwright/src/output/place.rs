@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
+use super::shared;
+
 /// As many symbolic links in a row as Linux follows.
 const MAX_LINKS: usize = 40;
 
@@ -20,7 +22,10 @@ pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
             return Err(io::ErrorKind::IsADirectory.into());
         };
         match fs::read_link(&path) {
-            Ok(next) => path = parent.join(next),
+            Ok(next) => {
+                shared::check(&path)?;
+                path = parent.join(next);
+            }
             Err(_) => return Ok(fs::canonicalize(parent)?.join(name)),
         }
     }
@@ -68,11 +73,11 @@ pub(super) fn open_direct(path: &Path) -> io::Result<Option<File>> {
     if metadata.is_file() && !is_descriptor {
         return Ok(None);
     }
-    // Linux guards against a stranger's pipe in a shared directory only when asked to create.
+    if !is_descriptor {
+        shared::check(&resolve(path)?)?;
+    }
     let mut options = File::options();
-    options.write(true).create(true).append(metadata.is_file());
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).append(metadata.is_file());
     options.open(path).map(Some)
 }
 

@@ -95,10 +95,13 @@ impl Staged {
 }
 
 /// Discards an [`Output`](super::Output) from another thread, before the process ends on a signal.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Canceller(Weak<Mutex<State>>);
 
 impl Canceller {
+    /// For an output that has nothing to discard.
+    pub(super) const IDLE: Self = Self(Weak::new());
+
     /// Removes the temporary file and makes any later commit fail. A commit that has begun
     /// finishes first.
     pub fn cancel(&self) {

@@ -90,6 +90,9 @@ impl Records {
     /// assert_eq!(opened.iter().last().unwrap()?, b"bo@example.com");
     /// # Ok::<(), sealwright::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Those of [`Records::seal`], for the whole batch.
     pub fn seal_batch<'a>(
         &self,
         rows: impl IntoIterator<Item = (&'a [u8], &'a [u8])>,

@@ -18,12 +18,11 @@ mod batch;
 
 use std::fmt;
 
-use sealwright_core::Backend;
 use sealwright_core::flex::{Config, Flex};
 use zeroize::Zeroizing;
 
 pub use self::batch::Batch;
-use crate::{Error, Key, KeyId, Keyring, Result, random};
+use crate::{Error, Key, KeyId, Keyring, Result, key, random};
 
 const NONCE_LEN: usize = 16;
 
@@ -53,13 +52,7 @@ impl Records {
         let config = Config::CIV
             .with_hidden_nonce(NONCE_LEN)
             .expect("16 bytes is a valid length");
-        Self::new(
-            Backend::best(),
-            Kind::Randomized,
-            config,
-            keyring.keys(),
-            purpose.as_ref(),
-        )
+        Self::new(Kind::Randomized, config, keyring.keys(), purpose.as_ref())
     }
 
     /// Equal values with equal associated data give equal records, 36 bytes longer than the value.
@@ -68,7 +61,6 @@ impl Records {
     /// equal and how often each value occurs.
     pub fn deterministic(keyring: &Keyring, purpose: impl AsRef<[u8]>) -> Self {
         Self::new(
-            Backend::best(),
             Kind::Deterministic,
             Config::CIV,
             keyring.keys(),
@@ -80,11 +72,13 @@ impl Records {
     ///
     /// One forgery in 2<sup>8·stretch</sup> is accepted, and opens to random bytes; see
     /// [`Config::robust`]. The record names no key, so it takes one key and never a keyring.
+    ///
+    /// # Errors
+    /// [`Error::Usage`] for another `stretch`.
     pub fn compact(key: &Key, purpose: impl AsRef<[u8]>, stretch: usize) -> Result<Self> {
         let config = Config::robust(stretch)
             .map_err(|_| Error::Usage("the stretch of a compact record is 1 to 32 bytes"))?;
         Ok(Self::new(
-            Backend::best(),
             Kind::Compact,
             config,
             std::slice::from_ref(key),
@@ -97,7 +91,6 @@ impl Records {
     pub fn compact_unauthenticated(key: &Key, purpose: impl AsRef<[u8]>) -> Self {
         let config = Config::robust_unauthenticated();
         Self::new(
-            Backend::best(),
             Kind::Compact,
             config,
             std::slice::from_ref(key),
@@ -105,23 +98,13 @@ impl Records {
         )
     }
 
-    fn new(backend: Backend, kind: Kind, config: Config, keys: &[Key], purpose: &[u8]) -> Self {
+    fn new(kind: Kind, config: Config, keys: &[Key], purpose: &[u8]) -> Self {
         let setup = [b"sealwright record\0", purpose].concat();
-        let subkey = |key: &Key| {
-            Flex::with_backend(backend, config, key.expose_bytes(), &setup)
-                .expect("a key has 32 bytes")
-        };
+        let subkey = |key: &Key| key::flex(config, key.expose_bytes(), &setup);
         Self {
             kind,
             subkeys: keys.iter().map(|key| (key.id(), subkey(key))).collect(),
         }
-    }
-
-    /// Records of the same kind, made again on the given back end.
-    #[cfg(feature = "pick-backend")]
-    #[doc(hidden)]
-    pub fn on_backend(&self, backend: Backend, keys: &[Key], purpose: &[u8]) -> Self {
-        Self::new(backend, self.kind, self.config(), keys, purpose)
     }
 
     /// How much longer a record is than its value.
@@ -130,6 +113,10 @@ impl Records {
     }
 
     /// Encrypts `value` under the primary key. Opening needs the same `ad`, which is not stored.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if the system's random source fails, and [`Error::Scheme`] past
+    /// [`MAX_MESSAGE_LEN`](crate::flex::MAX_MESSAGE_LEN).
     pub fn seal(&self, ad: &[u8], value: &[u8]) -> Result<Vec<u8>> {
         let mut nonce = [0; NONCE_LEN];
         let nonce = &mut nonce[..self.config().hidden_nonce_len()];
@@ -164,7 +151,8 @@ impl Records {
 
     /// Decrypts a record that any key of the keyring sealed.
     ///
-    /// Every failure is [`Error::Rejected`]. [`Records::key_id`] tells whether a key is missing.
+    /// # Errors
+    /// Always [`Error::Rejected`]. [`Records::key_id`] tells whether a key is missing.
     pub fn open(&self, ad: &[u8], record: &[u8]) -> Result<Vec<u8>> {
         let (key, sealed) = self.split(record).ok_or(Error::Rejected)?;
         let mut value = vec![0; sealed.len()];
@@ -175,8 +163,11 @@ impl Records {
 
     /// The record of `value` under each key, the primary's first.
     ///
-    /// Search for all of them, and no row is missed while a rotation is under way. Fails for
-    /// randomized records, which cannot be searched.
+    /// Search for all of them, and no row is missed while a rotation is under way.
+    ///
+    /// # Errors
+    /// [`Error::Usage`] for randomized records, which cannot be searched, and those of
+    /// [`Records::seal`].
     pub fn lookup_values(&self, ad: &[u8], value: &[u8]) -> Result<Vec<Vec<u8>>> {
         if self.kind == Kind::Randomized {
             return Err(Error::Usage(
@@ -205,6 +196,9 @@ impl Records {
     }
 
     /// Opens a record and encrypts its value again, under the primary key.
+    ///
+    /// # Errors
+    /// Those of [`Records::open`] and [`Records::seal`].
     pub fn reseal(&self, ad: &[u8], record: &[u8]) -> Result<Vec<u8>> {
         self.seal(ad, &Zeroizing::new(self.open(ad, record)?))
     }
@@ -242,9 +236,3 @@ impl fmt::Debug for Records {
             .finish_non_exhaustive()
     }
 }
-
-/// Runs the examples of the manual's pages on records and on Flex.
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/records.md")]
-#[doc = include_str!("../../../../docs/flex.md")]
-struct Manual;

@@ -25,6 +25,20 @@ fn connect<S: Read + Write + Send>(near: S, far: S, options: Options) -> (Channe
 }
 
 #[test]
+fn bytes_after_the_close_are_neither_delivered_nor_an_error() {
+    let (near, far) = sockets();
+    let (mut client, mut server) = connect(near, far, small_options());
+    client.send(b"last").unwrap();
+    client.close().unwrap();
+    client.get_ref().write_all(&[0; 100]).unwrap();
+    assert_eq!(server.recv().unwrap(), Some(b"last".to_vec()));
+    assert_eq!(
+        [server.recv().unwrap(), server.recv().unwrap()],
+        [None, None]
+    );
+}
+
+#[test]
 fn both_sides_rekey_during_a_transfer_in_both_directions() {
     let mut rng = fastrand::Rng::with_seed(4);
     let messages = [70_000, 0, 1023, 5000, 1, 3000].map(|len| message(&mut rng, len));

@@ -1,5 +1,7 @@
 //! The channel without I/O: what it accepts, and what it refuses.
 
+use std::collections::HashSet;
+
 use reference::intermac::InterMac;
 use sealwright::Key;
 use sealwright::channel::{Cipher, Error, Event, Handshake, Opener, Options, Role, Sealer};
@@ -50,6 +52,15 @@ fn listen(mut opener: Opener, mut wire: &[u8]) -> (Vec<Vec<u8>>, Result<(), Erro
 }
 
 const REFUSED: (Vec<Vec<u8>>, Result<(), Error>) = (Vec::new(), Err(Error::Rejected));
+
+#[test]
+fn no_two_hellos_are_equal() {
+    let roles = [Role::Initiator, Role::Responder].repeat(50);
+    let hellos: HashSet<_> = (roles.iter())
+        .map(|&role| *start(role, small_options()).hello())
+        .collect();
+    assert_eq!(hellos.len(), roles.len());
+}
 
 #[test]
 fn messages_arrive_across_rekeys() {

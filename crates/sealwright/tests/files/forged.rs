@@ -16,7 +16,7 @@ fn sealed(flex: &Flex, nonce: &[u8], ad: &[u8], message: &[u8]) -> Vec<u8> {
 }
 
 fn wrapper() -> Flex {
-    key(1).flex(Config::CIV, b"sealwright slot\0").unwrap()
+    Flex::new(Config::CIV, key(1).expose_bytes(), b"sealwright slot\0").unwrap()
 }
 
 pub fn slot(kind: u8, body: &[u8]) -> Vec<u8> {

@@ -94,7 +94,7 @@ fn other_things_are_not_keyrings() {
 fn two_keys_with_one_id_cannot_share_a_keyring_but_can_be_tried_together() {
     let [a, b] = twins();
     assert!(a != b && a.id() == b.id());
-    let text = format!("{}\n{}\n", *a.to_text(), *b.to_text());
+    let text = format!("{}\n{}\n", &*a.to_text(), &*b.to_text());
     assert!(matches!(
         Keyring::parse(text),
         Err(Error::BadKey { line: Some(2), .. })
@@ -212,4 +212,16 @@ fn a_passphrase_is_never_guessed_at() {
             .to_string()
             .contains("64 KiB")
     );
+}
+
+#[test]
+fn the_text_of_a_key_does_not_print() {
+    assert_eq!(format!("{:?}", key(1).to_text()), "SecretText { .. }");
+}
+
+#[test]
+fn a_key_gives_no_flex_that_could_pass_for_a_format() {
+    let flex = |setup: &[u8]| key(1).flex(sealwright::flex::Config::CIV, setup);
+    assert!(matches!(flex(b"sealwright slot\0"), Err(Error::Usage(_))));
+    assert!(flex(b"sealwright-like protocol").is_ok());
 }

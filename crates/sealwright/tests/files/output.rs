@@ -1,7 +1,8 @@
 use std::fs::{self, Permissions};
-use std::io::{Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::io::{ErrorKind, Read, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown, symlink};
 use std::path::Path;
+use std::process::Command;
 
 use sealwright::Error;
 use sealwright::output::{Options, Output};
@@ -132,4 +133,55 @@ fn a_replacement_does_not_undo_a_newer_file() {
     );
     assert_eq!(fs::read(&path).unwrap(), b"new");
     assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+}
+
+#[test]
+fn a_strangers_link_or_pipe_in_a_shared_directory_is_refused() {
+    const STRANGER: Option<u32> = Some(65534);
+    let (private, path) = directory_with_file();
+    let shared = tempfile::tempdir().unwrap();
+    let at = |name: &str| shared.path().join(name);
+    let set_mode = |mode| fs::set_permissions(&shared, Permissions::from_mode(mode)).unwrap();
+    set_mode(0o1777);
+    symlink(&path, at("link")).unwrap();
+    symlink(private.path().join("future"), at("dangling")).unwrap();
+    symlink("/dev/null", at("device")).unwrap();
+    assert!(
+        Command::new("mkfifo")
+            .arg(at("pipe"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    symlink("pipe", at("our link")).unwrap();
+    // Without a reader, opening the pipe would wait.
+    let _reader = fs::File::options()
+        .read(true)
+        .write(true)
+        .open(at("pipe"))
+        .unwrap();
+
+    let names = ["link", "dangling", "device", "pipe", "our link"];
+    let open = |name: &str| Options::new().overwrite(true).open(at(name));
+    let all_open = || names.iter().all(|name| open(name).is_ok());
+    assert!(all_open());
+
+    for name in &names[..4] {
+        if lchown(at(name), STRANGER, None).is_err() {
+            return eprintln!("skipped the refusals: only root can make another user's files");
+        }
+    }
+    let denied =
+        |error| matches!(error, Error::Io(error) if error.kind() == ErrorKind::PermissionDenied);
+    for name in names {
+        assert!(open(name).is_err_and(denied), "{name}");
+    }
+    assert!(Output::replace(at("link")).is_err_and(denied));
+
+    set_mode(0o755);
+    assert!(all_open());
+    // The directory's owner could replace any entry anyway.
+    set_mode(0o1777);
+    lchown(&shared, STRANGER, None).unwrap();
+    assert!(all_open());
 }

@@ -184,6 +184,18 @@ fn an_age_slot_may_not_ask_for_work_of_its_own() {
 }
 
 #[test]
+fn the_lines_of_an_age_slot_are_bounded() {
+    for (lines, refused) in [(64, false), (65, true)] {
+        let body = format!("{}\n", "A".repeat(64)).repeat(lines - 3);
+        let age_file = format!("age-encryption.org/v1\n-> other\n{body}AAAA\n--- AAAA\n");
+        let file = empty_file_with(&slot(3, age_file.as_bytes()));
+        let reason = refusal(&with_identity(classic().0), &file);
+        assert_eq!(reason.contains("more than 64 lines"), refused, "{reason}");
+        assert!(open(&with_identity(classic().0).key(&key(1)), &file[..]).is_ok());
+    }
+}
+
+#[test]
 fn a_slots_kind_cannot_carry_terminal_codes() {
     let file = empty_file_with(&slot(3, b"age-encryption.org/v1\n-> \x1b[2J x\n"));
     assert_eq!(

@@ -41,6 +41,9 @@ impl Receiver {
     }
 
     /// As [`Receiver::new`], with a cipher of the caller's.
+    ///
+    /// # Errors
+    /// Those of [`Receiver::new`] that do not concern the key.
     pub fn with_cipher(
         cipher: Box<dyn ChunkCipher>,
         chunk_len: usize,

@@ -27,6 +27,9 @@ impl Sender {
     }
 
     /// As [`Sender::new`], with a cipher of the caller's.
+    ///
+    /// # Errors
+    /// [`Error::ChunkLength`] unless 3 ≤ `chunk_len` < 2^32.
     pub fn with_cipher(cipher: Box<dyn ChunkCipher>, chunk_len: usize) -> Result<Self, Error> {
         Ok(Self {
             direction: Direction::new(cipher, chunk_len)?,
