@@ -71,7 +71,7 @@ pub fn run(args: &args::Encrypt) -> Result<()> {
     .map_err(about)?;
     producer.map_or(Ok(()), Producer::finish)?;
     signals::obey();
-    let target = writer.finish().map_err(about)?;
+    let mut target = writer.finish().map_err(about)?;
     if let Some(keyring) = new_keyring {
         target.sync()?;
         keyring.commit()?;

@@ -142,5 +142,13 @@ fn redact(text: &str) -> String {
             }
         }
     }
+    // An SSH key, up to the dashes of its last line.
+    const BEGUN: &str = "PRIVATE KEY-----";
+    if let Some(start) = text.find(BEGUN).map(|at| at + BEGUN.len()) {
+        let end = text[start..]
+            .rfind("-----END")
+            .map_or(text.len(), |at| start + at);
+        text.replace_range(start..end, "[hidden]");
+    }
     text
 }

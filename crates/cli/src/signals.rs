@@ -64,9 +64,10 @@ mod unix {
         let mut signals = Signals::new([0; 0])?;
         let handle = signals.handle();
         thread::Builder::new().spawn(move || signals.forever().next().map(die))?;
+        let ignored = ignored();
         for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
             .into_iter()
-            .filter(|&it| !is_ignored(it))
+            .filter(|&it| ignored & bit(it) == 0)
         {
             handle.add_signal(signal)?;
             flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize)?;
@@ -74,14 +75,19 @@ mod unix {
         Ok(())
     }
 
-    /// Whether the parent, such as `nohup`, asked that `signal` be ignored.
-    fn is_ignored(signal: i32) -> bool {
+    fn bit(signal: i32) -> u128 {
+        1 << (signal - 1)
+    }
+
+    /// The signals that the parent, such as `nohup`, asked us to ignore.
+    fn ignored() -> u128 {
         let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
         let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
         match mask.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()) {
-            Some(mask) => mask >> (signal - 1) & 1 == 1,
+            Some(mask) => mask,
             // Without /proc, go by the fact that `nohup` leaves no output on a terminal.
-            None => signal == SIGHUP && !io::stderr().is_terminal(),
+            None if io::stderr().is_terminal() => 0,
+            None => bit(SIGHUP),
         }
     }
 

@@ -195,8 +195,8 @@ impl Target {
     }
 
     /// Finds out whether the disk has room for what was written.
-    pub fn sync(&self) -> Result<()> {
-        match &self.place {
+    pub fn sync(&mut self) -> Result<()> {
+        match &mut self.place {
             Place::Stdout(_) => Ok(()),
             Place::Path(output) => output
                 .sync()
@@ -205,7 +205,7 @@ impl Target {
     }
 
     /// Gives the file its name, unless a signal has come.
-    pub fn commit(self) -> Result<()> {
+    pub fn commit(mut self) -> Result<()> {
         // A sync can take long, and a signal during it should still leave the target untouched.
         self.sync()?;
         signals::obey();

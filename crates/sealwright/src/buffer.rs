@@ -3,17 +3,30 @@
 use std::io::{self, Read};
 use std::ops::{Deref, DerefMut};
 
+const PAGE: usize = 4096;
+/// From this length on a buffer starts on a page. The allocator would put it 16 bytes past one, and
+/// on AMD Zen 3 the kernel copies four times as slowly to an address that is 1 to 31 bytes further
+/// into its page than the source.
+const LARGE: usize = 8 * PAGE;
+
 /// Bytes that are wiped when dropped, and that leave no copy behind when they grow.
 #[derive(Default)]
-pub(crate) struct Buffer(Vec<u8>);
+pub(crate) struct Buffer {
+    memory: Vec<u8>,
+    /// The bytes before this are there for alignment only.
+    start: usize,
+}
 
 impl Buffer {
     /// Makes the buffer at least `len` bytes long, keeping its contents.
     pub(crate) fn grow(&mut self, len: usize) {
         if len > self.len() {
-            let mut larger = Self(vec![0; len]);
-            larger[..self.len()].copy_from_slice(self);
-            *self = larger;
+            let slack = if len < LARGE { 0 } else { PAGE - 1 };
+            let mut memory = vec![0; len + slack];
+            let start = memory.as_ptr().addr().wrapping_neg() & slack;
+            memory.truncate(start + len);
+            memory[start..][..self.len()].copy_from_slice(self);
+            *self = Self { memory, start };
         }
     }
 }
@@ -21,22 +34,24 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         // `Zeroize` stores a byte at a time, which would cost more than encrypting the buffer.
-        self.0.fill(0);
-        zeroize::optimization_barrier(self.0.as_slice());
+        self.fill(0);
+        zeroize::optimization_barrier(&**self);
     }
 }
 
 impl Deref for Buffer {
     type Target = [u8];
 
+    #[inline]
     fn deref(&self) -> &[u8] {
-        &self.0
+        &self.memory[self.start..]
     }
 }
 
 impl DerefMut for Buffer {
+    #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.0
+        &mut self.memory[self.start..]
     }
 }
 
@@ -64,4 +79,21 @@ pub(crate) fn copy_some(source: &[u8], target: &mut [u8]) -> usize {
     let count = source.len().min(target.len());
     target[..count].copy_from_slice(&source[..count]);
     count
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_buffer_keeps_its_contents_and_a_large_one_starts_on_a_page() {
+        let mut buffer = Buffer::default();
+        buffer.grow(3);
+        buffer.copy_from_slice(b"abc");
+        for len in [LARGE, LARGE + 1, 1 << 20] {
+            buffer.grow(len);
+            assert_eq!((buffer.len(), &buffer[..4]), (len, &b"abc\0"[..]));
+            assert_eq!(buffer.as_ptr().addr() % PAGE, 0);
+        }
+    }
 }

@@ -67,3 +67,13 @@ fn unusable_keys_are_explained() {
         sandbox.fails(code, cause, &format!("sealwright {arguments}"));
     }
 }
+
+#[test]
+fn an_ssh_key_in_place_of_its_file_is_not_echoed() {
+    let sandbox = Sandbox::new();
+    let line = sandbox.ok("ssh-keygen -q -t ed25519 -N '' -f id; sed -n 4p id");
+    for option in ["-i ", "--identity="] {
+        let script = format!("sealwright verify {option}\"$(cat id)\" sealed");
+        assert!(!sandbox.fails(2, "[hidden]", &script).contains(line.trim()));
+    }
+}

@@ -86,23 +86,13 @@ impl Options {
         let path = path.as_ref();
         self.check(path)?;
         if let Some(file) = place::open_direct(path)? {
-            return Ok(Output {
-                file,
-                staged: None,
-                options: self.clone(),
-                replaced: None,
-            });
+            return Ok(Output::new(file, None, self.clone()));
         }
         if !self.overwrite && path.symlink_metadata().is_ok() {
             return Err(Error::OutputExists);
         }
         let (file, staged) = Staged::beside(place::resolve(path)?)?;
-        Ok(Output {
-            file,
-            staged: Some(staged),
-            options: self.clone(),
-            replaced: None,
-        })
+        Ok(Output::new(file, Some(staged), self.clone()))
     }
 }
 
@@ -120,9 +110,21 @@ pub struct Output {
     options: Options,
     /// The file being replaced, locked until this is dropped.
     replaced: Option<Handle>,
+    /// Whether nothing was written to a staged file since it was synced.
+    synced: bool,
 }
 
 impl Output {
+    fn new(file: File, staged: Option<Staged>, options: Options) -> Self {
+        Self {
+            file,
+            staged,
+            options,
+            replaced: None,
+            synced: false,
+        }
+    }
+
     /// Starts a new file.
     ///
     /// # Errors
@@ -148,16 +150,9 @@ impl Output {
         let original = lock.as_file().try_clone()?;
         let (file, staged) = Staged::beside(target)?;
         place::copy_access(&original, &file)?;
-        let options = Options::new().overwrite(true);
-        Ok((
-            original,
-            Self {
-                file,
-                staged: Some(staged),
-                options,
-                replaced: Some(lock),
-            },
-        ))
+        let mut output = Self::new(file, Some(staged), Options::new().overwrite(true));
+        output.replaced = Some(lock);
+        Ok((original, output))
     }
 
     /// The open file behind a direct output: a device or a pipe, where writes cannot be taken back.
@@ -178,13 +173,19 @@ impl Output {
     ///
     /// # Errors
     /// [`Error::Io`].
-    pub fn sync(&self) -> Result<()> {
+    pub fn sync(&mut self) -> Result<()> {
+        if self.synced {
+            return Ok(());
+        }
         match self.file.sync_all() {
             // Pipes and most devices have nothing to sync.
             Err(error) if self.staged.is_some() || place::is_storage(&self.file.metadata()?) => {
                 Err(error.into())
             }
-            _ => Ok(()),
+            _ => {
+                self.synced = self.staged.is_some();
+                Ok(())
+            }
         }
     }
 
@@ -193,7 +194,7 @@ impl Output {
     /// # Errors
     /// Those of [`Options::open`], which are checked again. [`Error::Io`] also if the output was
     /// cancelled.
-    pub fn commit(self) -> Result<()> {
+    pub fn commit(mut self) -> Result<()> {
         self.sync()?;
         if let Some(staged) = &self.staged {
             self.options.check(staged.target())?;
@@ -212,6 +213,7 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        self.synced = false;
         self.file.write(data)
     }
 
