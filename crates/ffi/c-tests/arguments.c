@@ -95,3 +95,62 @@ void error_messages(void) {
     CHECK(strstr(sealwright_status_message(-1), "unknown"));
     CHECK(strcmp(sealwright_version(), PKG_CONFIG_VERSION) == 0);
 }
+
+void misplaced_results(void) {
+    sealwright_keyring *keyring = new_keyring();
+    sealwright_flex *flex = new_flex();
+    uint8_t out[64];
+    size_t words[2], len = 1;
+
+    FAILS(ARGUMENT, sealwright_flex_seal(flex, NULL, 0, NULL, 0, NULL, 0, out, 64,
+                                         (size_t *)((uintptr_t)words + 1)));
+    CHECK(last_error_has("aligned"));
+
+    /* Clearing the result would turn the string into "", and the settings into the defaults. */
+    union {
+        char purpose[16];
+        sealwright_records *records;
+    } text = {"users.email"};
+    FAILS(ARGUMENT, sealwright_records_randomized(keyring, text.purpose, &text.records));
+    union {
+        sealwright_channel_options options;
+        sealwright_handshake *handshake;
+    } settings = {{.cipher = SEALWRIGHT_CIPHER_CHACHA_POLY}};
+    FAILS(ARGUMENT, sealwright_handshake_new(keyring, SEALWRIGHT_INITIATOR, &settings.options, out,
+                                             &settings.handshake));
+
+    /* One bad result leaves none of the others as it was. */
+    sealwright_opener *opener = (sealwright_opener *)words;
+    FAILS(ARGUMENT, sealwright_handshake_finish(NULL, out, NULL, &opener));
+    CHECK(opener == NULL);
+    const uint8_t *message = out;
+    FAILS(ARGUMENT, sealwright_opener_feed(NULL, out, 1, NULL, &message, &len));
+    CHECK(message == NULL && len == 0);
+
+    sealwright_flex_free(flex);
+    sealwright_keyring_free(keyring);
+}
+
+void keys_stay_out_of_messages(void) {
+    sealwright_keyring *keyring = new_keyring(), *loaded;
+    char text[200] = {0};
+    size_t len;
+
+    OK(sealwright_keyring_to_text(keyring, (uint8_t *)text, sizeof text - 1, &len));
+    FAILS(IO, sealwright_keyring_load(text, &loaded));
+    CHECK(last_error_has("looks like a key") && !last_error_has("KEY-1"));
+    sealwright_keyring_free(keyring);
+}
+
+void a_saved_keyring_is_spared(void) {
+    sealwright_keyring *keyring = new_keyring();
+    sealwright_encryptor *encryptor;
+
+    OK(sealwright_keyring_save_new(keyring, "saved.keys"));
+    OK(sealwright_encryptor_new(&encryptor));
+    OK(sealwright_encryptor_add_keyring(encryptor, keyring));
+    FAILS(ARGUMENT, sealwright_encrypt_file(encryptor, "samples/plain.txt", "saved.keys", true));
+    CHECK(last_error_has("key file"));
+    sealwright_encryptor_free(encryptor);
+    sealwright_keyring_free(keyring);
+}

@@ -7,6 +7,7 @@
  * - A pointer must be null or valid for its length. Null is allowed with a length of 0, in the
  *   _free functions and where a comment says so. Elsewhere it gives SEALWRIGHT_ERROR_ARGUMENT, or
  *   0 from a function that returns no status.
+ * - A place for a result must be aligned for its type, or it gives SEALWRIGHT_ERROR_ARGUMENT.
  * - Inputs may overlap each other. An output that overlaps another argument is refused with
  *   SEALWRIGHT_ERROR_ARGUMENT; the _in_place functions take one buffer for both.
  * - After a failure, a length or a handle that was to be returned is 0 or null. The exception is
@@ -335,7 +336,8 @@ enum sealwright_status sealwright_channel_send(struct sealwright_channel *channe
 
 /*
  Waits for the next message and lends it. Success with `*message` null means that the peer
- closed and nothing is missing. SEALWRIGHT_ERROR_IO, as from a timeout, loses nothing.
+ closed and nothing is missing; any later bytes are ignored. SEALWRIGHT_ERROR_IO, as from a
+ timeout, loses nothing.
 
  As an exception to the rule for loans, the message stays valid until the next call of this
  function, and may be passed to `sealwright_channel_send`.
@@ -407,6 +409,7 @@ void sealwright_sealer_free(struct sealwright_sealer *sealer);
 /*
  Takes bytes from the wire, cut anywhere, and sets `*used` to how many. It stops after a message,
  which it lends, and after the close: call it again with the rest. Otherwise `*message` is null.
+ Any byte that it is fed after the close is rejected.
  */
 enum sealwright_status sealwright_opener_feed(struct sealwright_opener *opener,
                                               const uint8_t *input,
@@ -489,7 +492,8 @@ enum sealwright_status sealwright_encryptor_set_threads(struct sealwright_encryp
 
 /*
  Encrypts the file `from` into the file `to`, which appears whole, with mode 0600, or not at all.
- Even with `overwrite`, `to` may not be `from` or the file that a keyring was loaded from.
+ Even with `overwrite`, `to` may not be `from`, or a file that a keyring had been loaded from or
+ saved to when it was added.
  */
 enum sealwright_status sealwright_encrypt_file(const struct sealwright_encryptor *encryptor,
                                                const char *from,

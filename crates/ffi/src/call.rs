@@ -76,12 +76,35 @@ impl<'a> Call<'a> {
 
     /// A place for a result, which starts as 0 or null.
     pub(crate) fn result<T: Default>(&mut self, place: *mut T) -> Result<&'a mut T> {
+        if !place.is_aligned() {
+            return Err(Failure::argument("a pointer is not aligned for its type"));
+        }
         self.claim(place.addr(), size_of::<T>(), true)?;
-        // SAFETY: as in `output`; C aligns a `T`, and it is initialised before it is borrowed.
+        // SAFETY: as in `output`; it is aligned, and is initialised before it is borrowed.
         unsafe {
             place.write(T::default());
             Ok(&mut *place)
         }
+    }
+
+    /// Two such places. Either is cleared even if the other is refused.
+    pub(crate) fn results<A: Default, B: Default>(
+        &mut self,
+        first: *mut A,
+        second: *mut B,
+    ) -> Result<(&'a mut A, &'a mut B)> {
+        let (first, second) = (self.result(first), self.result(second));
+        Ok((first?, second?))
+    }
+
+    /// A copy of a struct of settings, or `None` for null. Any bits must make a `T`.
+    pub(crate) fn settings<T: Copy>(&mut self, settings: *const T) -> Result<Option<T>> {
+        if settings.is_null() {
+            return Ok(None);
+        }
+        self.claim(settings.addr(), size_of::<T>(), false)?;
+        // SAFETY: as in `input`.
+        Ok(Some(unsafe { settings.read_unaligned() }))
     }
 
     /// The usual `out`, `out_capacity` and `out_len`.
@@ -99,7 +122,26 @@ impl<'a> Call<'a> {
 
     /// Places for a pointer and a length, with which to lend bytes.
     pub(crate) fn loan(&mut self, bytes: *mut *const u8, len: *mut usize) -> Result<Loan<'a>> {
-        Ok(Loan(self.result(bytes)?, self.result(len)?))
+        self.results(bytes, len)
+            .map(|(bytes, len)| Loan(bytes, len))
+    }
+
+    /// The arguments of a `_feed` function, whose `step` takes bytes from the front of its input
+    /// and may complete a message.
+    pub(crate) fn feed<'m>(
+        &mut self,
+        (input, input_len): (*const u8, usize),
+        used: *mut usize,
+        (message, message_len): (*mut *const u8, *mut usize),
+        step: impl FnOnce(&mut &[u8]) -> Result<Option<&'m [u8]>>,
+    ) -> Result {
+        let (used, loan) = (self.result(used), self.loan(message, message_len));
+        let (used, loan, mut rest) = (used?, loan?, self.input(input, input_len)?);
+        if let Some(message) = step(&mut rest)? {
+            loan.lend(message);
+        }
+        *used = input_len - rest.len();
+        Ok(())
     }
 
     fn string(&mut self, text: *const c_char) -> Result<&'a [u8]> {
@@ -108,7 +150,8 @@ impl<'a> Call<'a> {
         }
         // SAFETY: by the contract of `new`, it is a C string.
         let len = unsafe { CStr::from_ptr(text) }.count_bytes();
-        self.input(text.cast(), len)
+        // With its NUL, for a result that was cleared on top of it looks like an early end.
+        Ok(&self.input(text.cast(), len + 1)?[..len])
     }
 
     pub(crate) fn text(&mut self, text: *const c_char) -> Result<&'a str> {

@@ -23,6 +23,7 @@ pub const SEALWRIGHT_RESPONDER: u32 = 2;
 /// A channel's settings. A field that is 0 has its default, and so do all for a null pointer.
 /// Nothing is negotiated: both sides need the same cipher and chunk length.
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub struct sealwright_channel_options {
     /// A SEALWRIGHT_CIPHER_ value. The default is AES-128-GCM.
     pub cipher: u32,
@@ -50,7 +51,7 @@ pub(crate) fn to_role(role: u32) -> Result<Role> {
     }
 }
 
-pub(crate) fn to_options(given: Option<&sealwright_channel_options>) -> Result<Options> {
+pub(crate) fn to_options(given: Option<sealwright_channel_options>) -> Result<Options> {
     let Some(given) = given else {
         return Ok(Options::default());
     };
@@ -83,7 +84,7 @@ pub struct sealwright_channel {
 pub unsafe extern "C" fn sealwright_channel_new(
     keyring: Option<&sealwright_keyring>,
     role: u32,
-    options: Option<&sealwright_channel_options>,
+    options: *const sealwright_channel_options,
     read: sealwright_read_fn,
     write: sealwright_write_fn,
     user: *mut c_void,
@@ -93,8 +94,9 @@ pub unsafe extern "C" fn sealwright_channel_new(
     unsafe { Call::new() }.run(|call| {
         let place = call.result(channel)?;
         let stream = Duplex(Source::new(read, user)?, Sink::new(write, user)?);
+        let options = to_options(call.settings(options)?)?;
         let key = handle(keyring)?.keys.primary();
-        let channel = Channel::new(stream, key, to_role(role)?, to_options(options)?)?;
+        let channel = Channel::new(stream, key, to_role(role)?, options)?;
         let message = Zeroizing::new(None);
         export(place, sealwright_channel { channel, message })
     })
@@ -117,7 +119,8 @@ pub unsafe extern "C" fn sealwright_channel_send(
 }
 
 /// Waits for the next message and lends it. Success with `*message` null means that the peer
-/// closed and nothing is missing. SEALWRIGHT_ERROR_IO, as from a timeout, loses nothing.
+/// closed and nothing is missing; any later bytes are ignored. SEALWRIGHT_ERROR_IO, as from a
+/// timeout, loses nothing.
 ///
 /// As an exception to the rule for loans, the message stays valid until the next call of this
 /// function, and may be passed to `sealwright_channel_send`.

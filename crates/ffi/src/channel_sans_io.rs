@@ -50,15 +50,16 @@ impl sealwright_sealer {
 pub unsafe extern "C" fn sealwright_handshake_new(
     keyring: Option<&sealwright_keyring>,
     role: u32,
-    options: Option<&sealwright_channel_options>,
+    options: *const sealwright_channel_options,
     hello: *mut u8,
     handshake: *mut *mut sealwright_handshake,
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (handshake, hello) = (call.result(handshake)?, call.output(hello, HELLO_LEN)?);
+        let options = to_options(call.settings(options)?)?;
         let key = handle(keyring)?.keys.primary();
-        let started = Handshake::new(key, to_role(role)?, to_options(options)?)?;
+        let started = Handshake::new(key, to_role(role)?, options)?;
         hello.copy_from_slice(started.hello());
         export(handshake, sealwright_handshake(Some(started)))
     })
@@ -75,7 +76,7 @@ pub unsafe extern "C" fn sealwright_handshake_finish(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let places = (call.result(sealer)?, call.result(opener)?);
+        let places = call.results(sealer, opener)?;
         let mut hello = [0; HELLO_LEN];
         hello.copy_from_slice(call.input(peer_hello, HELLO_LEN)?);
         let handshake = handle(handshake)?.0.take().ok_or_else(Failure::finished)?;
@@ -133,6 +134,7 @@ pub extern "C" fn sealwright_sealer_free(sealer: Option<Box<sealwright_sealer>>)
 
 /// Takes bytes from the wire, cut anywhere, and sets `*used` to how many. It stops after a message,
 /// which it lends, and after the close: call it again with the rest. Otherwise `*message` is null.
+/// Any byte that it is fed after the close is rejected.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_opener_feed(
     opener: Option<&mut sealwright_opener>,
@@ -144,13 +146,15 @@ pub unsafe extern "C" fn sealwright_opener_feed(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let (used, loan) = (call.result(used)?, call.loan(message, message_len)?);
-        let mut rest = call.input(input, input_len)?;
-        if let Some(Event::Message(message)) = handle(opener)?.0.feed(&mut rest)? {
-            loan.lend(message);
-        }
-        *used = input_len - rest.len();
-        Ok(())
+        call.feed(
+            (input, input_len),
+            used,
+            (message, message_len),
+            |rest| match handle(opener)?.0.feed(rest)? {
+                Some(Event::Message(message)) => Ok(Some(message)),
+                _ => Ok(None),
+            },
+        )
     })
 }
 

@@ -38,7 +38,7 @@ impl<T: Default> Settings<T> {
         keyring: &sealwright_keyring,
         add: fn(T, &sealwright::Keyring) -> T,
     ) -> Result {
-        if let Some(path) = &keyring.path {
+        for path in keyring.files().iter() {
             self.output = take(&mut self.output).protect(path);
         }
         self.set(|builder| add(builder, &keyring.keys))
@@ -170,7 +170,8 @@ pub extern "C" fn sealwright_encryptor_set_threads(
 }
 
 /// Encrypts the file `from` into the file `to`, which appears whole, with mode 0600, or not at all.
-/// Even with `overwrite`, `to` may not be `from` or the file that a keyring was loaded from.
+/// Even with `overwrite`, `to` may not be `from`, or a file that a keyring had been loaded from or
+/// saved to when it was added.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_encrypt_file(
     encryptor: Option<&sealwright_encryptor>,

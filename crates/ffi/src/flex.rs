@@ -23,6 +23,7 @@ pub const SEALWRIGHT_FLEX_SPARKLE: u32 = 1;
 
 /// The properties that a Flex handle is to have. Only `mode` need be set.
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub struct sealwright_flex_config {
     /// SEALWRIGHT_FLEX_OCH, _CIV, _ROBUST or _ROBUST_UNAUTHENTICATED.
     pub mode: u32,
@@ -38,7 +39,7 @@ pub struct sealwright_flex_config {
 /// The Flex AEAD under one key, configuration and setup data, for protocols of your own.
 pub struct sealwright_flex(Flex);
 
-fn to_config(given: &sealwright_flex_config) -> Result<Config> {
+fn to_config(given: sealwright_flex_config) -> Result<Config> {
     let config = match (given.mode, given.stretch) {
         (SEALWRIGHT_FLEX_OCH, 0) => Config::OCH,
         (SEALWRIGHT_FLEX_CIV, 0) => Config::CIV,
@@ -63,7 +64,7 @@ fn to_config(given: &sealwright_flex_config) -> Result<Config> {
 /// is associated data for every message; one that starts with "sealwright " is reserved.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_flex_new(
-    config: Option<&sealwright_flex_config>,
+    config: *const sealwright_flex_config,
     key: *const u8,
     key_len: usize,
     setup: *const u8,
@@ -74,7 +75,7 @@ pub unsafe extern "C" fn sealwright_flex_new(
     unsafe { Call::new() }.run(|call| {
         let flex = call.result(flex)?;
         let (key, setup) = (call.input(key, key_len)?, call.input(setup, setup_len)?);
-        let keyed = Flex::new(to_config(handle(config)?)?, key, setup)?;
+        let keyed = Flex::new(to_config(handle(call.settings(config)?)?)?, key, setup)?;
         export(flex, sealwright_flex(keyed))
     })
 }

@@ -163,13 +163,9 @@ pub unsafe extern "C" fn sealwright_hazmat_receiver_feed(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let (used, loan) = (call.result(used)?, call.loan(message, message_len)?);
-        let mut rest = call.input(input, input_len)?;
-        if let Some(message) = handle(receiver)?.0.feed(&mut rest)? {
-            loan.lend(message);
-        }
-        *used = input_len - rest.len();
-        Ok(())
+        call.feed((input, input_len), used, (message, message_len), |rest| {
+            Ok(handle(receiver)?.0.feed(rest)?)
+        })
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::c_char;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use sealwright::{Key, Keyring};
 
@@ -11,21 +12,32 @@ use crate::status::{Failure, Result, sealwright_status};
 /// One or more keys. The first is the primary and encrypts; all of them decrypt.
 pub struct sealwright_keyring {
     pub(crate) keys: Keyring,
-    /// The file that it came from, which no output may replace.
-    pub(crate) path: Option<PathBuf>,
+    /// The files that it was loaded from or saved to, which no output may replace.
+    files: Mutex<Vec<PathBuf>>,
+}
+
+impl sealwright_keyring {
+    fn from_file(path: &Path, keys: sealwright::Result<Keyring>) -> Result<Self> {
+        let keyring = Self::from(keys.map_err(|error| Failure::at(path, error))?);
+        keyring.remember(path)?;
+        Ok(keyring)
+    }
+
+    fn remember(&self, path: &Path) -> Result {
+        self.files().push(std::path::absolute(path)?);
+        Ok(())
+    }
+
+    pub(crate) fn files(&self) -> MutexGuard<'_, Vec<PathBuf>> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl From<Keyring> for sealwright_keyring {
     fn from(keys: Keyring) -> Self {
-        Self { keys, path: None }
+        let files = Mutex::default();
+        Self { keys, files }
     }
-}
-
-fn from_file(path: &Path, keys: sealwright::Result<Keyring>) -> Result<sealwright_keyring> {
-    Ok(sealwright_keyring {
-        keys: keys.map_err(|error| Failure::at(path, error))?,
-        path: Some(std::path::absolute(path)?),
-    })
 }
 
 /// Makes a keyring with one new random key.
@@ -83,7 +95,10 @@ pub unsafe extern "C" fn sealwright_keyring_load(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (keyring, path) = (call.result(keyring)?, call.path(path)?);
-        export(keyring, from_file(path, Keyring::load(path))?)
+        export(
+            keyring,
+            sealwright_keyring::from_file(path, Keyring::load(path))?,
+        )
     })
 }
 
@@ -96,7 +111,10 @@ pub unsafe extern "C" fn sealwright_keyring_rotate_file(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (keyring, path) = (call.result(keyring)?, call.path(path)?);
-        export(keyring, from_file(path, Keyring::rotate_file(path))?)
+        export(
+            keyring,
+            sealwright_keyring::from_file(path, Keyring::rotate_file(path))?,
+        )
     })
 }
 
@@ -108,11 +126,10 @@ pub unsafe extern "C" fn sealwright_keyring_save_new(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let path = call.path(path)?;
-        handle(keyring)?
-            .keys
-            .save_new(path)
-            .map_err(|error| Failure::at(path, error))
+        let (path, keyring) = (call.path(path)?, handle(keyring)?);
+        let saved = keyring.keys.save_new(path);
+        saved.map_err(|error| Failure::at(path, error))?;
+        keyring.remember(path)
     })
 }
 

@@ -95,10 +95,16 @@ impl Failure {
         Self::new(SEALWRIGHT_ERROR_STATE, "the handle is already finished")
     }
 
-    /// Names the file that `error` is about.
+    /// Names the file that `error` is about, unless a key was given in place of its path.
     pub(crate) fn at(path: &std::path::Path, error: impl Into<Self>) -> Self {
         let Self(status, message) = error.into();
-        Self(status, format!("{}: {message}", path.display()))
+        let name = path.to_string_lossy();
+        let upper = name.to_ascii_uppercase();
+        let marks = ["SEALWRIGHT-KEY-1", "AGE-SECRET-KEY-", "PRIVATE KEY-----"];
+        if marks.iter().any(|mark| upper.contains(mark)) {
+            return Self(status, format!("a path that looks like a key: {message}"));
+        }
+        Self(status, format!("{name}: {message}"))
     }
 }
 
