@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyMemoryView, PyString};
 use pyo3::{ffi, intern};
+use zeroize::Zeroizing;
 
 use crate::error::{UsageError, wrong_type};
 
@@ -54,21 +55,34 @@ impl Bytes<'_> {
             ));
         }
         match PyUntypedBuffer::get(object) {
-            // The bytes of an array of objects are addresses, which nobody means to store.
-            Ok(buffer) if buffer.format() == c"O" => Err(PyTypeError::new_err(
-                "expected bytes, not an array of objects",
-            )),
+            Ok(buffer) if holds_objects(buffer.format().to_bytes()) => Err(not_bytes()),
             Ok(buffer) if buffer.len_bytes() == 0 => Ok(Self::EMPTY),
             Ok(buffer) if buffer.is_c_contiguous() => Ok(Self::Exported(buffer)),
             Err(error) if error.is_instance_of::<PyTypeError>(py) => {
                 Err(wrong_type("a bytes-like object", object))
             }
             _ => {
-                let copy = PyMemoryView::from(object)?.call_method0(intern!(py, "tobytes"))?;
+                let view = PyMemoryView::from(object)?;
+                let format: String = view.getattr(intern!(py, "format"))?.extract()?;
+                if holds_objects(format.as_bytes()) {
+                    return Err(not_bytes());
+                }
+                let copy = view.call_method0(intern!(py, "tobytes"))?;
                 Ok(Self::Copied(copy.cast_into::<PyBytes>()?.into()))
             }
         }
     }
+}
+
+/// Whether a buffer of this format holds the addresses of objects, which nobody means to store and
+/// nothing may overwrite. The names of fields stand between colons.
+fn holds_objects(format: &[u8]) -> bool {
+    let mut codes = format.split(|&byte| byte == b':').step_by(2);
+    codes.any(|codes| codes.contains(&b'O'))
+}
+
+fn not_bytes() -> PyErr {
+    PyTypeError::new_err("expected bytes, not an array of objects")
 }
 
 impl<'a, 'py> FromPyObject<'a, 'py> for Bytes<'a> {
@@ -105,17 +119,50 @@ pub fn or_empty<'a>(bytes: &'a Option<Bytes<'_>>) -> &'a [u8] {
     bytes.as_deref().unwrap_or_default()
 }
 
-/// An argument that is text or bytes, such as a purpose. Text stands for its UTF-8.
-pub struct Text<'a>(pub Bytes<'a>);
+/// A `str` argument that may be secret.
+#[derive(Clone, Copy)]
+pub struct Str<'a>(pub &'a str);
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Str<'a> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        if !object.is_instance_of::<PyString>() {
+            return Err(wrong_type("str", &object));
+        }
+        // Python's own `UnicodeEncodeError` would carry the whole text, and show it in its `repr`.
+        (object.extract().map(Self))
+            .map_err(|_| UsageError::new_err("the text is not valid Unicode: it has a surrogate"))
+    }
+}
+
+/// An argument that is text or bytes, such as a purpose or a key file. Text stands for its UTF-8.
+pub enum Text<'a> {
+    Fixed(&'a [u8]),
+    /// A parser must not see bytes change after it has checked that they are UTF-8.
+    Copied(Zeroizing<Vec<u8>>),
+}
 
 impl<'a, 'py> FromPyObject<'a, 'py> for Text<'a> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
         if object.is_instance_of::<PyString>() {
-            return Ok(Self(Bytes::Plain(object.extract::<&str>()?.as_bytes())));
+            return Ok(Self::Fixed(object.extract::<Str<'a>>()?.0.as_bytes()));
         }
-        object.extract().map(Self)
+        Ok(match object.extract()? {
+            Bytes::Plain(bytes) => Self::Fixed(bytes),
+            other => Self::Copied(Zeroizing::new(other.to_vec())),
+        })
+    }
+}
+
+impl AsRef<[u8]> for Text<'_> {
+    fn as_ref(&self) -> &[u8] {
+        match self {
+            Self::Fixed(bytes) => bytes,
+            Self::Copied(bytes) => bytes,
+        }
     }
 }
 
@@ -127,6 +174,9 @@ pub fn fill<T: Send>(
     let buffer = PyUntypedBuffer::get(object)?;
     if buffer.readonly() || !buffer.is_c_contiguous() {
         return Err(wrong_type("a writable, contiguous buffer", object));
+    }
+    if holds_objects(buffer.format().to_bytes()) {
+        return Err(not_bytes());
     }
     if buffer.len_bytes() == 0 {
         return work(&mut []);

@@ -11,16 +11,16 @@ use std::{mem, thread};
 use arrow_array::{ArrayRef, GenericBinaryArray, GenericStringArray, OffsetSizeTrait};
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use pyo3::prelude::*;
-use sealwright::record::Records;
+use sealwright::record::{Batch, Records};
 
 use crate::arrow::{Column, Imported, is_column, malformed, zeroed};
 use crate::buffer::Bytes;
 use crate::error::{OrRaise, RejectedError, UsageError};
 
 /// How many rows go to the library at a time: few enough that their results stay in the cache.
-const GROUP: usize = 1024;
+const GROUP: usize = 256;
 /// How many rows a thread takes at a time: milliseconds of work, which is worth starting one for.
-const PART: usize = 64 * GROUP;
+const PART: usize = 256 * GROUP;
 const MAX_THREADS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -136,15 +136,18 @@ impl Job<'_> {
     }
 
     fn run(&self) -> PyResult<ArrayRef> {
+        // Nulls take no memory, so a column may have more rows than could be measured or made.
+        zeroed::<u32>(self.values.len())?;
         let result_len = self.result_len();
         let measure = |rows: Range<usize>| {
             let mut len = 0_usize;
             (self.values).visit(rows.clone(), |value| {
                 len = len.saturating_add(result_len(value))
-            });
-            (rows, len)
+            })?;
+            Ok((rows, len))
         };
-        let plan: Vec<_> = pieces(0..self.values.len(), PART).map(measure).collect();
+        let plan = pieces(0..self.values.len(), PART).map(measure);
+        let plan = plan.collect::<PyResult<Vec<_>>>()?;
         let len = plan
             .iter()
             .map(|part| part.1)
@@ -225,74 +228,85 @@ impl Job<'_> {
     fn fill<O: OffsetSizeTrait>(&self, part: &mut Part<'_, O>) -> PyResult<NullBufferBuilder> {
         let (result_len, text) = (self.result_len(), self.step == Step::Decrypt { text: true });
         let mut nulls = NullBufferBuilder::new(part.rows.len());
-        let (mut ads, mut values, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut ads, mut values) = (Vec::new(), Vec::new());
         let mut end = 0;
         for (rows, ends) in pieces(part.rows.clone(), GROUP).zip(part.ends.chunks_mut(GROUP)) {
             values.clear();
-            self.values.visit(rows.clone(), |value| values.push(value));
+            self.values
+                .visit(rows.clone(), |value| values.push(value))?;
             match &self.ad {
                 Ad::Same(ad) => ads.resize(rows.len(), Some(&**ad)),
                 Ad::Each(column) => {
                     ads.clear();
-                    column.visit(rows.clone(), |ad| ads.push(ad));
+                    column.visit(rows.clone(), |ad| ads.push(ad))?;
                 }
             }
-            pairs.clear();
-            pairs.extend(
-                ads.iter()
-                    .zip(&values)
-                    .filter_map(|(ad, value)| ad.zip(*value)),
-            );
 
-            let mut at = end;
+            let start = end;
             for (value, slot) in values.iter().zip(ends) {
                 end += result_len(*value);
                 *slot = O::usize_as(part.start + end);
             }
-            let (bytes, offsets, rejected) = self.transform(&pairs)?;
-            let result = |i: usize| &bytes[offsets[i]..offsets[i + 1]];
-            let fits = |i| !text || str::from_utf8(result(i)).is_ok();
-            if pairs.len() == rows.len() && rejected.is_empty() && (0..pairs.len()).all(fits) {
-                part.bytes[at..end].copy_from_slice(&bytes);
+            let room = part.bytes.get_mut(start..end).ok_or_else(changed)?;
+            let pairs = ads.iter().zip(&values);
+            let (batch, rejected) =
+                self.transform(pairs.filter_map(|(ad, value)| ad.zip(*value)))?;
+            let fits = |result: &[u8]| !text || str::from_utf8(result).is_ok();
+            let all_fit = !text || batch.iter().flatten().all(fits);
+            if batch.len() == rows.len() && rejected.is_empty() && all_fit {
+                room.copy_from_slice(batch.as_bytes());
                 nulls.append_n_non_nulls(rows.len());
                 continue;
             }
 
-            let mut next = 0;
+            let (mut results, mut at) = (batch.iter().enumerate(), 0);
             for ((row, ad), value) in rows.zip(&ads).zip(&values) {
-                let (i, len) = (next, result_len(*value));
-                next += usize::from(ad.is_some() && value.is_some());
-                let fault = match (ad, value) {
-                    (_, None) => None,
-                    (None, _) => Some(Fault::NullAd),
-                    _ if rejected.binary_search(&i).is_ok() => Some(Fault::Rejected),
-                    _ => (!fits(i)).then_some(Fault::NotText),
+                let Some(len) = value.map(|_| result_len(*value)) else {
+                    nulls.append_null();
+                    continue;
                 };
-                match fault {
-                    Some(fault) if !self.lenient => return Err(fault.exception(row)),
-                    None if value.is_some() => part.bytes[at..at + len].copy_from_slice(result(i)),
-                    _ => {}
+                let result = match ad.and_then(|_| results.next()) {
+                    None => Err(Fault::NullAd),
+                    Some((i, Ok(result))) if rejected.binary_search(&i).is_err() => {
+                        fits(result).then_some(result).ok_or(Fault::NotText)
+                    }
+                    Some(_) => Err(Fault::Rejected),
+                };
+                match result {
+                    Ok(result) => room[at..at + len].copy_from_slice(result),
+                    Err(fault) if !self.lenient => return Err(fault.exception(row)),
+                    Err(_) => {}
                 }
-                nulls.append(value.is_some() && fault.is_none());
+                nulls.append(result.is_ok());
                 at += len;
             }
+        }
+        if end != part.bytes.len() {
+            return Err(changed());
         }
         Ok(nulls)
     }
 
-    /// The results of `pairs` end to end, where each starts, and which were rejected.
-    fn transform(&self, pairs: &[(&[u8], &[u8])]) -> PyResult<(Vec<u8>, Vec<usize>, Vec<usize>)> {
+    /// The results of `pairs`, and which of them were rejected.
+    fn transform<'a>(
+        &self,
+        pairs: impl Iterator<Item = (&'a [u8], &'a [u8])> + Clone,
+    ) -> PyResult<(Batch, Vec<usize>)> {
         let mut batch = match self.step {
-            Step::Encrypt => self.records.seal_batch(pairs.iter().copied()).or_raise()?,
-            _ => self.records.open_batch(pairs.iter().copied()),
+            Step::Encrypt => self.records.seal_batch(pairs.clone()).or_raise()?,
+            _ => self.records.open_batch(pairs.clone()),
         };
         let rejected = batch.rejected().to_vec();
         if self.step == Step::Reencrypt {
-            let opened = pairs.iter().zip(batch.iter());
-            let opened = opened.map(|(&(ad, _), value)| (ad, value.unwrap_or_default()));
+            let opened = pairs.zip(batch.iter());
+            let opened = opened.map(|((ad, _), value)| (ad, value.unwrap_or_default()));
             batch = self.records.seal_batch(opened).or_raise()?;
         }
-        let (bytes, offsets) = batch.into_column();
-        Ok((bytes, offsets, rejected))
+        Ok((batch, rejected))
     }
+}
+
+/// The lengths of the values are no longer those that the output was laid out for.
+fn changed() -> PyErr {
+    malformed("it changed during the call")
 }

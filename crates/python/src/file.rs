@@ -12,7 +12,7 @@ use sealwright::file::{self, Decryptor, Encryptor, PassphraseCost};
 use sealwright::flex::Mode;
 use sealwright::{Error, Passphrase, Recipient, output};
 
-use crate::buffer::{Bytes, Text, fill, new_bytes, to_bytes};
+use crate::buffer::{Bytes, Str, Text, fill, new_bytes, to_bytes};
 use crate::error::{Exception, OrRaise, UsageError, about_file};
 use crate::keys::{Identity, Keys};
 use crate::schemes::flex::parse_permutation;
@@ -52,12 +52,12 @@ impl Reader {
         file: &Bound<'_, PyAny>,
         seekable: bool,
         keys: Vec<Keys>,
-        passphrase: Option<&str>,
+        passphrase: Option<Str<'_>>,
         identities: Vec<Bound<'_, Identity>>,
         context: Text<'_>,
         max_passphrase_memory: Option<u64>,
     ) -> PyResult<Self> {
-        let mut decryptor = Decryptor::new().context(&*context.0);
+        let mut decryptor = Decryptor::new().context(context);
         for keys in &keys {
             decryptor = decryptor.keyring(&keys.0.keys);
         }
@@ -65,7 +65,7 @@ impl Reader {
             decryptor = decryptor.identity(&identity.get().0);
         }
         if let Some(passphrase) = passphrase {
-            decryptor = decryptor.passphrase(&Passphrase::new(passphrase).or_raise()?);
+            decryptor = decryptor.passphrase(&Passphrase::new(passphrase.0).or_raise()?);
         }
         if let Some(bytes) = max_passphrase_memory {
             decryptor = decryptor.max_passphrase_memory(bytes);
@@ -161,24 +161,27 @@ impl Writer {
         file: &Bound<'_, PyAny>,
         overwrite: bool,
         keys: Vec<Keys>,
-        passphrase: Option<&str>,
+        passphrase: Option<Str<'_>>,
         recipients: Vec<String>,
         context: Text<'_>,
         layout: Layout,
     ) -> PyResult<Self> {
         let py = file.py();
-        let mut encryptor = encryptor(&layout)?.context(&*context.0);
+        let mut encryptor = encryptor(&layout)?.context(context);
         let mut options = output::Options::new().overwrite(overwrite);
         for Keys(loaded) in &keys {
             encryptor = encryptor.keyring(&loaded.keys);
-            options = loaded.file.iter().fold(options, output::Options::protect);
+            options = loaded
+                .files()
+                .iter()
+                .fold(options, output::Options::protect);
         }
         for list in &recipients {
             let list = Recipient::parse_list(list).or_raise()?;
             encryptor = list.iter().fold(encryptor, Encryptor::recipient);
         }
         if let Some(passphrase) = passphrase {
-            encryptor = encryptor.passphrase(&Passphrase::new(passphrase).or_raise()?);
+            encryptor = encryptor.passphrase(&Passphrase::new(passphrase.0).or_raise()?);
         }
         let sink = match path_of(file)? {
             Some(path) => Sink::Path(

@@ -1,23 +1,35 @@
 //! Keys, keyrings and identities.
 
-use std::path::{self, PathBuf};
+use std::collections::BTreeSet;
+use std::path::{self, Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString, PyTuple};
 
-use crate::buffer::{Bytes, Text};
+use crate::buffer::{Bytes, Str, Text};
 use crate::error::{OrRaise, UsageError, about_file, not_picklable, wrong_type};
 
-/// Keys, with the file that they came from, so that no output replaces it.
+/// Keys, with the files that hold them, so that no output replaces one.
 #[derive(Clone)]
 pub struct Loaded<T> {
     pub keys: T,
-    pub file: Option<PathBuf>,
+    /// Locked only with the interpreter lock held, so never during a fork.
+    files: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl<T: Send> Loaded<T> {
     fn new(keys: T) -> Self {
-        Self { keys, file: None }
+        let files = Arc::default();
+        Self { keys, files }
+    }
+
+    pub fn files(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn remember(&self, path: &Path) {
+        self.files().extend(path::absolute(path));
     }
 
     fn from_file(
@@ -26,19 +38,22 @@ impl<T: Send> Loaded<T> {
         load: impl Send + FnOnce(&PathBuf) -> sealwright::Result<T>,
     ) -> PyResult<Self> {
         // The error for a missing file would quote it.
-        if (path.to_string_lossy().to_ascii_uppercase()).contains("-KEY-1") && !path.exists() {
+        let upper = path.to_string_lossy().to_ascii_uppercase();
+        let marks = ["SEALWRIGHT-KEY-1", "AGE-SECRET-KEY-", "PRIVATE KEY-----"];
+        if marks.iter().any(|mark| upper.contains(mark)) && !path.exists() {
             return Err(UsageError::new_err(
                 "expected a path, but this looks like the key itself; use parse",
             ));
         }
         let keys = (py.detach(|| load(&path))).map_err(|error| about_file(error, &path))?;
-        let file = path::absolute(path).ok();
-        Ok(Self { keys, file })
+        let loaded = Self::new(keys);
+        loaded.remember(&path);
+        Ok(loaded)
     }
 
     fn with<U>(&self, keys: U) -> Loaded<U> {
-        let file = self.file.clone();
-        Loaded { keys, file }
+        let files = Arc::clone(&self.files);
+        Loaded { keys, files }
     }
 }
 
@@ -63,8 +78,8 @@ impl Key {
 
     /// Read the text form, `SEALWRIGHT-KEY-1...`.
     #[staticmethod]
-    fn parse(text: &str) -> PyResult<Self> {
-        Ok(Self(Loaded::new(text.parse().or_raise()?)))
+    fn parse(text: Str<'_>) -> PyResult<Self> {
+        Ok(Self(Loaded::new(text.0.parse().or_raise()?)))
     }
 
     /// The public name of the key, which files and records carry: 8 hex digits.
@@ -111,11 +126,14 @@ impl Keyring {
     #[new]
     fn new(keys: &Bound<'_, PyAny>) -> PyResult<Self> {
         let keys = (keys.try_iter()?)
-            .map(|key| Ok(key?.cast::<Key>()?.get().0.keys.clone()))
+            .map(|key| Ok(key?.cast::<Key>()?.get().0.clone()))
             .collect::<PyResult<Vec<_>>>()?;
-        Ok(Self(Loaded::new(
-            sealwright::Keyring::new(keys).or_raise()?,
-        )))
+        let keyring = sealwright::Keyring::new(keys.iter().map(|key| key.keys.clone()));
+        let keyring = Loaded::new(keyring.or_raise()?);
+        for key in &keys {
+            keyring.files().extend(key.files().iter().cloned());
+        }
+        Ok(Self(keyring))
     }
 
     /// Make a keyring with one new key.
@@ -129,7 +147,7 @@ impl Keyring {
     /// Read the contents of a keyring file. An error names the line and never quotes it.
     #[staticmethod]
     fn parse(contents: Text<'_>) -> PyResult<Self> {
-        let keyring = sealwright::Keyring::parse(&*contents.0).or_raise()?;
+        let keyring = sealwright::Keyring::parse(contents).or_raise()?;
         Ok(Self(Loaded::new(keyring)))
     }
 
@@ -147,7 +165,9 @@ impl Keyring {
 
     /// Write a new keyring file that only its owner can read. It never overwrites a file.
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        (py.detach(|| self.0.keys.save_new(&path))).map_err(|error| about_file(error, &path))
+        (py.detach(|| self.0.keys.save_new(&path))).map_err(|error| about_file(error, &path))?;
+        self.0.remember(&path);
+        Ok(())
     }
 
     /// Return this keyring with a new primary key before its own.
@@ -212,8 +232,8 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Keys {
 #[pyclass(frozen, module = "sealwright")]
 pub struct Identity(pub sealwright::Identity);
 
-fn unlock(passphrase: Option<&str>) -> sealwright::Result<String> {
-    (passphrase.map(str::to_owned)).ok_or(sealwright::Error::LockedIdentity)
+fn unlock(passphrase: Option<Str<'_>>) -> sealwright::Result<String> {
+    (passphrase.map(|text| text.0.to_owned())).ok_or(sealwright::Error::LockedIdentity)
 }
 
 #[pymethods]
@@ -221,15 +241,15 @@ impl Identity {
     /// Read the contents of an identity file. `passphrase` unlocks a protected one.
     #[staticmethod]
     #[pyo3(signature = (contents, *, passphrase=None))]
-    fn parse(py: Python<'_>, contents: Text<'_>, passphrase: Option<&str>) -> PyResult<Self> {
-        let parse = || sealwright::Identity::parse_locked(&*contents.0, || unlock(passphrase));
+    fn parse(py: Python<'_>, contents: Text<'_>, passphrase: Option<Str<'_>>) -> PyResult<Self> {
+        let parse = || sealwright::Identity::parse_locked(contents, || unlock(passphrase));
         py.detach(parse).or_raise().map(Self)
     }
 
     /// Read an identity file. `passphrase` unlocks a protected one.
     #[staticmethod]
     #[pyo3(signature = (path, *, passphrase=None))]
-    fn load(py: Python<'_>, path: PathBuf, passphrase: Option<&str>) -> PyResult<Self> {
+    fn load(py: Python<'_>, path: PathBuf, passphrase: Option<Str<'_>>) -> PyResult<Self> {
         let load = |path: &PathBuf| sealwright::Identity::load_locked(path, || unlock(passphrase));
         Ok(Self(Loaded::from_file(py, path, load)?.keys))
     }

@@ -1,5 +1,9 @@
+import contextlib
+import struct
+import threading
 import tracemalloc
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -156,6 +160,41 @@ def test_offsets_out_of_order_are_refused(records):
     column = pa.Array.from_buffers(pa.binary(), 2, [None, offsets, pa.py_buffer(b"ab")])
     with pytest.raises(UsageError, match="malformed"):
         records.encrypt_column(column)
+
+
+@pytest.mark.parametrize(("buffer", "start"), [(1, 0), (0, 1), (0, 2**32 - 1)])
+def test_a_view_outside_its_buffers_is_refused(records, buffer, start):
+    view = pa.py_buffer(struct.pack("<I4sII", 20, b"aaaa", buffer, start))
+    column = pa.Array.from_buffers(pa.binary_view(), 1, [None, view, pa.py_buffer(b"a" * 20)])
+    with pytest.raises(UsageError, match="malformed"):
+        records.encrypt_column(column)
+
+
+@pytest.mark.parametrize("wrong", [2**31 - 1, -1, 0])
+def test_offsets_that_change_during_the_call_do_no_harm(records, wrong):
+    offsets = np.arange(100_001, dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"a" * 100_000)]
+    column, done = pa.Array.from_buffers(pa.binary(), 100_000, buffers), threading.Event()
+    sealed = records.encrypt_column(column)
+
+    def meddle():
+        while not done.wait(0.001):
+            offsets[-2] = wrong if offsets[-2] == 99_999 else 99_999
+
+    thread = threading.Thread(target=meddle)
+    thread.start()
+    try:
+        for _ in range(30):
+            with contextlib.suppress(UsageError):
+                assert records.encrypt_column(column)[:-2] == sealed[:-2]
+    finally:
+        done.set()
+        thread.join()
+
+
+def test_more_nulls_than_memory_could_hold_raise(records):
+    with pytest.raises(MemoryError):
+        records.encrypt_column(pa.Array.from_buffers(pa.null(), 2**60, [None]))
 
 
 def test_no_python_object_is_made_for_a_value_and_the_input_is_released(records):

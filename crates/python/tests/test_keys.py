@@ -67,6 +67,10 @@ def test_whatever_holds_a_key_is_redacted_and_not_picklable(root):
         schemes.Riv(secret[:16]),
         schemes.Copa(secret[:16]),
         schemes.MeeCbc(secret[:16], secret),
+        schemes.MeeCbcTls12(secret[:16], secret),
+        hazmat.CopaV1(secret[:16]),
+        hazmat.CopaPaper(secret[:16]),
+        hazmat.NoncelessRiv(secret[:16]),
         hazmat.Cope(secret[:16]),
     ]:
         for form in ("AAAA", "41414141", "65, 65", "KEY-1"):
@@ -75,3 +79,38 @@ def test_whatever_holds_a_key_is_redacted_and_not_picklable(root):
             with pytest.raises(TypeError, match="pickle"):
                 pickle.dumps(holder, protocol)
     assert key.id in repr(key)
+
+
+@pytest.mark.parametrize(
+    "key", ["AGE-SECRET-KEY-PQ-1SECRET", "-----BEGIN OPENSSH PRIVATE KEY-----\nSECRET\n"]
+)
+def test_an_identity_in_place_of_its_path_is_not_quoted(key):
+    with pytest.raises(UsageError, match="the key itself") as caught:
+        Identity.load(key)
+    assert "SECRET" not in repr(caught.value)
+
+
+def test_text_that_cannot_be_encoded_is_not_quoted():
+    # As `os.environ` gives a variable that is not UTF-8.
+    text = "hunter2\udce9"
+    for call in [
+        lambda: Key.parse(text),
+        lambda: Keyring.parse(text),
+        lambda: Identity.parse(b"", passphrase=text),
+        lambda: sealwright.open("file", "wb", passphrase=text),
+    ]:
+        with pytest.raises(UsageError, match="not valid Unicode") as caught:
+            call()
+        assert "hunter2" not in repr((caught.value, caught.value.__context__))
+
+
+def test_no_output_replaces_the_file_that_holds_its_key(keyring):
+    keyring.save("app.keys")
+    for key in keyring, keyring.primary, Keyring(Keyring.load("app.keys").keys):
+        with pytest.raises(UsageError, match="key file"):
+            sealwright.open("app.keys", "wb", key)
+
+
+def test_a_key_gives_no_flex_that_could_pass_for_a_format(keyring):
+    with pytest.raises(UsageError, match="reserved"):
+        schemes.Flex.civ(keyring.primary, b"sealwright slot\0")

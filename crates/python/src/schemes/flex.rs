@@ -23,7 +23,7 @@ pub fn parse_permutation(name: &str) -> PyResult<Permutation> {
 /// Make one with `och`, `civ` or `robust`. Each takes a `Key` or at least 16 random bytes, and:
 ///
 /// - `setup`: associated data for all messages. Instances that differ in it or in any other
-///   setting are independent. Data that starts with `sealwright ` is reserved.
+///   setting are independent. With a `Key`, data that starts with `sealwright ` is refused.
 /// - `permutation`: "simpira", or "sparkle" for processors without AES instructions.
 /// - `hidden_nonce`: 1 to 32 puts the nonce inside the ciphertext, encrypted. `encrypt` then takes
 ///   a nonce of that length (of any, for 32), and `decrypt` an empty one.
@@ -43,11 +43,11 @@ impl Flex {
             config = (config.with_hidden_nonce(hidden_nonce))
                 .map_err(|_| UsageError::new_err("hidden_nonce must be 0 to 32"))?;
         }
-        let key = match key.cast::<Key>() {
-            Ok(key) => Bytes::Plain(key.get().0.keys.expose_bytes()),
-            Err(_) => key.extract()?,
+        let setup = or_empty(setup);
+        let flex = match key.cast::<Key>() {
+            Ok(key) => key.get().0.keys.flex(config, setup).or_raise()?,
+            Err(_) => flex::Flex::new(config, &key.extract::<Bytes<'_>>()?, setup).or_raise()?,
         };
-        let flex = flex::Flex::new(config, &key, or_empty(setup)).or_raise()?;
         Ok(Self(Box::new(flex)))
     }
 }

@@ -1,35 +1,52 @@
 //! Many records in one call, with no allocation for each.
 
-use std::fmt;
-use std::ops::Range;
+use std::{fmt, mem};
 
 use sealwright_core::flex::Message;
 
-use super::{NONCE_LEN, Records};
+use super::Records;
 use crate::buffer::Buffer;
 use crate::{Error, Result, random};
 
 /// How many records are laid out at a time: few enough to stay in the cache until their turn.
 const GROUP: usize = 256;
 
-/// The results of a batch, in the order of its rows and stored end to end.
-#[derive(Clone)]
+/// The results of a batch, in the order of its rows. They are wiped when it is dropped.
 pub struct Batch {
-    bytes: Vec<u8>,
+    /// The rows end to end, and then spare room.
+    bytes: Buffer,
     /// Row `i` is `offsets[i]..offsets[i + 1]`.
     offsets: Vec<usize>,
     rejected: Vec<usize>,
 }
 
 impl Batch {
-    fn with_rows(rows: usize) -> Self {
-        let mut offsets = Vec::with_capacity(rows + 1);
-        offsets.push(0);
+    fn new() -> Self {
         Self {
-            bytes: Vec::new(),
-            offsets,
+            bytes: Buffer::default(),
+            offsets: vec![0],
             rejected: Vec::new(),
         }
+    }
+
+    fn end(&self) -> usize {
+        self.offsets[self.len()]
+    }
+
+    /// Adds rows of these lengths, and returns their room.
+    #[inline]
+    fn append(&mut self, lens: impl Iterator<Item = usize>) -> &mut [u8] {
+        let start = self.end();
+        let mut end = start;
+        self.offsets.extend(lens.map(move |len| {
+            end += len;
+            end
+        }));
+        let end = self.end();
+        if end > self.bytes.len() {
+            self.bytes.grow(end.max(2 * start));
+        }
+        &mut self.bytes[start..end]
     }
 
     /// The number of rows.
@@ -59,10 +76,9 @@ impl Batch {
         &self.rejected
     }
 
-    /// All rows end to end, and where each starts, with the total length last: a binary column as
-    /// Arrow stores it. **A rejected row is empty here**, so look at [`Batch::rejected`] first.
-    pub fn into_column(self) -> (Vec<u8>, Vec<usize>) {
-        (self.bytes, self.offsets)
+    /// All rows end to end. **A rejected row adds nothing**, so look at [`Batch::rejected`] first.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.end()]
     }
 }
 
@@ -97,125 +113,107 @@ impl Records {
         &self,
         rows: impl IntoIterator<Item = (&'a [u8], &'a [u8])>,
     ) -> Result<Batch> {
-        let (id, flex) = &self.subkeys[0];
-        let nonce_len = self.config().hidden_nonce_len();
-        let (id_len, overhead) = (self.id_len(), self.overhead());
         let mut rows = rows.into_iter().fuse();
-        let mut batch = Batch::with_rows(rows.size_hint().0);
-        let (mut group, mut nonces) = (Vec::new(), [0; GROUP * NONCE_LEN]);
-        loop {
-            group.clear();
-            group.extend(rows.by_ref().take(GROUP));
-            if group.is_empty() {
-                return Ok(batch);
-            }
-            random::fill(&mut nonces[..group.len() * nonce_len])?;
-            // Growing now moves only ciphertext, and so leaves no plaintext in freed memory.
-            let start = batch.bytes.len();
-            let len: usize = group.iter().map(|(_, value)| value.len() + overhead).sum();
-            batch.bytes.resize(start + len, 0);
-
-            let (mut rest, mut end) = (&mut batch.bytes[start..], start);
-            let mut messages = Vec::with_capacity(group.len());
-            for (i, (ad, value)) in group.iter().enumerate() {
-                let (name, buffer) = take(&mut rest, value.len() + overhead).split_at_mut(id_len);
-                if let Some(name) = name.first_chunk_mut() {
-                    *name = id.to_bytes();
-                }
-                buffer[nonce_len..][..value.len()].copy_from_slice(value);
-                messages.push(Message::new(
-                    &nonces[i * nonce_len..][..nonce_len],
-                    ad,
-                    buffer,
-                ));
-                end += value.len() + overhead;
-                batch.offsets.push(end);
-            }
-            flex.seal_batch(&mut messages);
-            messages
-                .iter()
-                .try_for_each(|message| message.result().map(drop))?;
+        let (mut batch, mut group) = (Batch::new(), Vec::with_capacity(GROUP));
+        while next_group(&mut rows, &mut group) {
+            self.seal_group(&group, &mut batch)?;
         }
+        Ok(batch)
+    }
+
+    fn seal_group(&self, group: &[Row<'_>], batch: &mut Batch) -> Result<()> {
+        let (id, flex) = &self.subkeys[0];
+        let (id_len, nonce_len) = (self.id_len(), self.config().hidden_nonce_len());
+        let overhead = self.overhead();
+        let mut nonces = vec![0; group.len() * nonce_len];
+        random::fill(&mut nonces)?;
+
+        let mut rest = batch.append(group.iter().map(|(_, value)| value.len() + overhead));
+        let messages = group.iter().enumerate().map(|(i, &(ad, value))| {
+            let (name, buffer) = take(&mut rest, value.len() + overhead).split_at_mut(id_len);
+            if let Some(name) = name.first_chunk_mut() {
+                *name = id.to_bytes();
+            }
+            buffer[nonce_len..][..value.len()].copy_from_slice(value);
+            Message::new(&nonces[i * nonce_len..][..nonce_len], ad, buffer)
+        });
+        let mut messages: Vec<_> = messages.collect();
+        flex.seal_batch(&mut messages);
+        Ok((messages.iter()).try_for_each(|message| message.result().map(drop))?)
     }
 
     /// [`Records::open`] for each pair of associated data and record. The records may be under
     /// different keys, and one that is rejected fails alone.
     pub fn open_batch<'a>(&self, rows: impl IntoIterator<Item = (&'a [u8], &'a [u8])>) -> Batch {
         let mut rows = rows.into_iter().fuse();
-        let mut batch = Batch::with_rows(rows.size_hint().0);
-        let (mut group, mut scratch) = (Vec::with_capacity(GROUP), Buffer::default());
-        loop {
-            group.clear();
-            let mut count = 0;
-            for (ad, record) in rows.by_ref().take(GROUP) {
-                group.extend(self.split(record).map(|(key, sealed)| Pending {
-                    key,
-                    row: count,
-                    ad,
-                    sealed,
-                }));
-                count += 1;
-            }
-            if count == 0 {
-                return batch;
-            }
-            let values = self.open_group(&mut group, &mut scratch);
-            for value in &values[..count] {
-                match value {
-                    Some(range) => batch.bytes.extend_from_slice(&scratch[range.clone()]),
-                    None => batch.rejected.push(batch.len()),
-                }
-                batch.offsets.push(batch.bytes.len());
-            }
+        let (mut batch, mut group) = (Batch::new(), Vec::with_capacity(GROUP));
+        let mut scratch = Buffer::default();
+        while next_group(&mut rows, &mut group) {
+            self.open_group(&group, &mut scratch, &mut batch);
         }
+        batch
     }
 
-    /// Opens a group in `scratch`, key by key, and says where each row's value lies.
-    fn open_group(
-        &self,
-        group: &mut [Pending],
-        scratch: &mut Buffer,
-    ) -> [Option<Range<usize>>; GROUP] {
-        group.sort_unstable_by_key(|pending| pending.key);
-        let len = group.iter().map(|pending| pending.sealed.len()).sum();
-        scratch.grow(len);
+    /// Opens copies of the records in `scratch`, and gathers their values.
+    fn open_group(&self, group: &[Row<'_>], scratch: &mut Buffer, batch: &mut Batch) {
+        scratch.grow(group.iter().map(|(_, record)| record.len()).sum());
+        let mut rest = &mut scratch[..];
+        let mut keys = [0; GROUP];
+        let messages = group.iter().zip(&mut keys).map(|(&(ad, record), key)| {
+            // A record of an unknown key becomes an empty one, which is too short for its tag.
+            let sealed;
+            (*key, sealed) = self.split(record).unwrap_or_default();
+            let buffer = take(&mut rest, sealed.len());
+            buffer.copy_from_slice(sealed);
+            Message::new(b"", ad, buffer)
+        });
+        let mut messages: Vec<_> = messages.collect();
+        self.open_by_key(&keys[..group.len()], &mut messages);
 
-        let mut values = [const { None }; GROUP];
-        let (mut rest, mut start) = (&mut scratch[..], self.config().hidden_nonce_len());
-        for run in group.chunk_by(|a, b| a.key == b.key) {
-            let mut messages: Vec<_> = run
-                .iter()
-                .map(|pending| {
-                    let buffer = take(&mut rest, pending.sealed.len());
-                    buffer.copy_from_slice(pending.sealed);
-                    Message::new(b"", pending.ad, buffer)
-                })
-                .collect();
-            self.subkeys[run[0].key].1.open_batch(&mut messages);
-            for (pending, message) in run.iter().zip(&messages) {
-                values[pending.row] = message
-                    .result()
-                    .ok()
-                    .map(|value| start..start + value.len());
-                start += pending.sealed.len();
+        let first = batch.len();
+        let rejected = (first..)
+            .zip(&messages)
+            .filter(|(_, it)| it.result().is_err());
+        batch.rejected.extend(rejected.map(|(row, _)| row));
+        let values = messages.iter().map(|it| it.result().unwrap_or_default());
+        let mut rest = batch.append(values.clone().map(<[u8]>::len));
+        values.for_each(|value| take(&mut rest, value.len()).copy_from_slice(value));
+    }
+
+    /// Opens each message under the subkey at its position in `keys`, with one call for each key.
+    fn open_by_key(&self, keys: &[usize], messages: &mut [Message<'_>]) {
+        if keys.iter().all(|&key| key == keys[0]) {
+            return self.subkeys[keys[0]].1.open_batch(messages);
+        }
+        let mut rows: Vec<_> = (0..keys.len()).collect();
+        rows.sort_unstable_by_key(|&row| keys[row]);
+        for rows in rows.chunk_by(|&a, &b| keys[a] == keys[b]) {
+            let borrow =
+                |&row: &usize| mem::replace(&mut messages[row], Message::new(b"", b"", &mut []));
+            let mut run: Vec<_> = rows.iter().map(borrow).collect();
+            self.subkeys[keys[rows[0]]].1.open_batch(&mut run);
+            for (&row, message) in rows.iter().zip(run) {
+                messages[row] = message;
             }
         }
-        values
     }
 }
 
-/// A record whose key is known.
-struct Pending<'a> {
-    key: usize,
-    row: usize,
-    ad: &'a [u8],
-    sealed: &'a [u8],
+/// Associated data, and a value or a record.
+type Row<'a> = (&'a [u8], &'a [u8]);
+
+/// Replaces `group` with the next rows, and tells whether there were any.
+#[inline]
+fn next_group<'a>(rows: &mut impl Iterator<Item = Row<'a>>, group: &mut Vec<Row<'a>>) -> bool {
+    group.clear();
+    group.extend(rows.take(GROUP));
+    !group.is_empty()
 }
 
 /// Cuts the first `len` bytes off `rest`.
 #[inline]
 fn take<'a>(rest: &mut &'a mut [u8], len: usize) -> &'a mut [u8] {
-    let (first, others) = std::mem::take(rest).split_at_mut(len);
+    let (first, others) = mem::take(rest).split_at_mut(len);
     *rest = others;
     first
 }

@@ -143,15 +143,13 @@ fn batches_agree_with_single_calls_across_keys_and_a_bad_row_fails_alone() {
             (opened.len(), opened.rejected()),
             (600, &[0, 255, 256, 599][..])
         );
-        let (column, offsets) = opened.clone().into_column();
+        let mut column = Vec::new();
         for (row, result) in opened.iter().enumerate() {
             let expected = (!opened.rejected().contains(&row)).then_some(&rows[row].1[..]);
             assert_eq!(result.ok(), expected);
-            assert_eq!(
-                &column[offsets[row]..offsets[row + 1]],
-                expected.unwrap_or_default()
-            );
+            column.extend_from_slice(expected.unwrap_or_default());
         }
+        assert_eq!(opened.as_bytes(), column);
     }
 }
 

@@ -1,19 +1,18 @@
-//! Columns in and out through the Arrow PyCapsule interface.
+//! Taking over another library's column.
 
-use std::alloc::{self, Layout};
 use std::ffi::{CStr, c_int};
 use std::ops::Range;
+use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type, to_ffi};
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_array::{ArrayAccessor, ArrayRef, make_array, new_null_array};
-use arrow_buffer::ArrowNativeType;
-use arrow_schema::{ArrowError, DataType};
-use pyo3::exceptions::{PyMemoryError, PyOSError, PyTypeError};
+use arrow_array::{ArrayRef, NullArray, make_array};
+use arrow_schema::DataType;
+use pyo3::exceptions::{PyOSError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
+use super::{malformed, values};
 use crate::error::{UsageError, wrong_type};
 
 const ARRAY: &str = "__arrow_c_array__";
@@ -24,7 +23,7 @@ pub fn is_column(object: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(object.hasattr(ARRAY)? || object.hasattr(STREAM)?)
 }
 
-/// A column of another library, without a copy. Its chunks have one of the binary types.
+/// A column of another library, without a copy. Its chunks have a binary type or the null type.
 pub struct Imported {
     chunks: Vec<ArrayRef>,
     /// The first row of each chunk, and then the number of rows.
@@ -51,37 +50,25 @@ impl Imported {
 
     /// Calls `each` with these rows in order, and with `None` for a null.
     #[inline]
-    pub fn visit<'a>(&'a self, rows: Range<usize>, mut each: impl FnMut(Option<&'a [u8]>)) {
-        #[inline]
-        fn walk<'a>(
-            array: impl ArrayAccessor<Item = &'a [u8]>,
-            rows: Range<usize>,
-            each: &mut impl FnMut(Option<&'a [u8]>),
-        ) {
-            match array.nulls() {
-                None => rows.for_each(|row| each(Some(array.value(row)))),
-                Some(nulls) => {
-                    rows.for_each(|row| each(nulls.is_valid(row).then(|| array.value(row))))
-                }
-            }
-        }
+    pub fn visit<'a>(
+        &'a self,
+        rows: Range<usize>,
+        mut each: impl FnMut(Option<&'a [u8]>),
+    ) -> PyResult<()> {
         let first = self.starts.partition_point(|&start| start <= rows.start) - 1;
         let chunks = self.chunks[first..].iter().zip(&self.starts[first..]);
         for (array, &start) in chunks.take_while(|&(_, &start)| start < rows.end) {
             let rows = rows.start.saturating_sub(start)..array.len().min(rows.end - start);
-            match array.data_type() {
-                DataType::Binary => walk(array.as_binary::<i32>(), rows, &mut each),
-                DataType::LargeBinary => walk(array.as_binary::<i64>(), rows, &mut each),
-                DataType::BinaryView => walk(array.as_binary_view(), rows, &mut each),
-                _ => walk(array.as_fixed_size_binary(), rows, &mut each),
-            }
+            values::visit(array, rows, &mut each)
+                .ok_or_else(|| malformed("a value lies outside its buffer"))?;
         }
+        Ok(())
     }
 
     fn from_chunks(chunks: Vec<ArrayRef>, kind: &DataType) -> Self {
         let mut starts = vec![0];
         for (i, chunk) in chunks.iter().enumerate() {
-            starts.push(starts[i] + chunk.len());
+            starts.push(chunk.len().saturating_add(starts[i]));
         }
         let large = *kind == DataType::LargeBinary;
         Self {
@@ -140,10 +127,6 @@ fn already_consumed() -> PyErr {
     UsageError::new_err("the Arrow column has already been consumed")
 }
 
-pub fn malformed(error: ArrowError) -> PyErr {
-    UsageError::new_err(format!("the Arrow column is malformed: {error}"))
-}
-
 fn check(stream: &mut FFI_ArrowArrayStream, status: c_int) -> PyResult<()> {
     if status == 0 {
         return Ok(());
@@ -173,65 +156,12 @@ fn binary_type(schema: &FFI_ArrowSchema) -> PyResult<DataType> {
 fn chunk(array: FFI_ArrowArray, kind: DataType) -> PyResult<ArrayRef> {
     // Libraries differ on what buffers these have, and none is needed.
     if kind == DataType::Null || array.is_empty() {
-        return Ok(new_null_array(&DataType::Binary, array.len()));
+        return Ok(Arc::new(NullArray::new(array.len())));
     }
-    // SAFETY: the producer made the array for a type of this layout. Offsets and views are checked
-    // below, before anything is read through them.
+    // SAFETY: the producer made the array for a type of this layout. `values` checks each offset and
+    // view as it uses it.
     let mut data = unsafe { from_ffi_and_data_type(array, kind) }.map_err(malformed)?;
     data.align_buffers();
-    data.validate_full().map_err(malformed)?;
+    data.validate().map_err(malformed)?;
     Ok(make_array(data))
-}
-
-/// Untouched zeros for a new array, or `MemoryError`.
-pub fn zeroed<T: ArrowNativeType>(len: usize) -> PyResult<Vec<T>> {
-    let no_memory = || PyMemoryError::new_err("the column is too large for this machine's memory");
-    let layout = Layout::array::<T>(len).map_err(|_| no_memory())?;
-    if layout.size() == 0 {
-        return Ok(Vec::new());
-    }
-    // SAFETY: the layout is not empty.
-    let memory = unsafe { alloc::alloc_zeroed(layout) };
-    if memory.is_null() {
-        return Err(no_memory());
-    }
-    // Faulting in small pages would take longer than encrypting what they hold.
-    #[cfg(target_os = "linux")]
-    {
-        const HUGE_PAGE: usize = 2 << 20;
-        let skipped = memory.align_offset(HUGE_PAGE);
-        let whole = layout.size().saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-        if whole > 0 {
-            // SAFETY: the range lies inside the allocation, and this advice changes no contents.
-            unsafe { libc::madvise(memory.add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
-        }
-    }
-    // SAFETY: the global allocator gave this memory for `len` numbers, and zero is one.
-    Ok(unsafe { Vec::from_raw_parts(memory.cast(), len, len) })
-}
-
-/// An Arrow array that any library can take through `__arrow_c_array__`.
-#[pyclass(frozen, module = "sealwright._native")]
-pub struct Column(pub ArrayRef);
-
-#[pymethods]
-impl Column {
-    /// Export the array in its own type. The interface lets a producer ignore the request.
-    #[pyo3(signature = (requested_schema=None))]
-    fn __arrow_c_array__<'py>(
-        &self,
-        py: Python<'py>,
-        requested_schema: Option<&Bound<'py, PyAny>>,
-    ) -> PyResult<(Bound<'py, PyCapsule>, Bound<'py, PyCapsule>)> {
-        let _ = requested_schema;
-        let (array, schema) = to_ffi(&self.0.to_data()).map_err(malformed)?;
-        Ok((
-            PyCapsule::new_with_value(py, schema, c"arrow_schema")?,
-            PyCapsule::new_with_value(py, array, c"arrow_array")?,
-        ))
-    }
-
-    fn __len__(&self) -> usize {
-        self.0.len()
-    }
 }

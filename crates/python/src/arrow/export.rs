@@ -1,0 +1,65 @@
+//! New columns, and their way out.
+
+use std::alloc::{self, Layout};
+
+use arrow_array::ArrayRef;
+use arrow_array::ffi::to_ffi;
+use arrow_buffer::ArrowNativeType;
+use pyo3::exceptions::PyMemoryError;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+
+use super::malformed;
+
+/// Untouched zeros for a new array, or `MemoryError`.
+pub fn zeroed<T: ArrowNativeType>(len: usize) -> PyResult<Vec<T>> {
+    let no_memory = || PyMemoryError::new_err("the column is too large for this machine's memory");
+    let layout = Layout::array::<T>(len).map_err(|_| no_memory())?;
+    if layout.size() == 0 {
+        return Ok(Vec::new());
+    }
+    // SAFETY: the layout is not empty.
+    let memory = unsafe { alloc::alloc_zeroed(layout) };
+    if memory.is_null() {
+        return Err(no_memory());
+    }
+    // Faulting in small pages would take longer than encrypting what they hold.
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = memory.align_offset(HUGE_PAGE);
+        let whole = layout.size().saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if whole > 0 {
+            // SAFETY: the range lies inside the allocation, and this advice changes no contents.
+            unsafe { libc::madvise(memory.add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
+        }
+    }
+    // SAFETY: the global allocator gave this memory for `len` numbers, and zero is one.
+    Ok(unsafe { Vec::from_raw_parts(memory.cast(), len, len) })
+}
+
+/// An Arrow array that any library can take through `__arrow_c_array__`.
+#[pyclass(frozen, module = "sealwright._native")]
+pub struct Column(pub ArrayRef);
+
+#[pymethods]
+impl Column {
+    /// Export the array in its own type. The interface lets a producer ignore the request.
+    #[pyo3(signature = (requested_schema=None))]
+    fn __arrow_c_array__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<(Bound<'py, PyCapsule>, Bound<'py, PyCapsule>)> {
+        let _ = requested_schema;
+        let (array, schema) = to_ffi(&self.0.to_data()).map_err(malformed)?;
+        Ok((
+            PyCapsule::new_with_value(py, schema, c"arrow_schema")?,
+            PyCapsule::new_with_value(py, array, c"arrow_array")?,
+        ))
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.len()
+    }
+}

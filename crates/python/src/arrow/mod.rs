@@ -1,0 +1,17 @@
+//! Columns in and out through the Arrow PyCapsule interface.
+
+mod export;
+mod import;
+mod values;
+
+use std::fmt::Display;
+
+use pyo3::PyErr;
+
+pub use self::export::{Column, zeroed};
+pub use self::import::{Imported, is_column};
+use crate::error::UsageError;
+
+pub fn malformed(error: impl Display) -> PyErr {
+    UsageError::new_err(format!("the Arrow column is malformed: {error}"))
+}
