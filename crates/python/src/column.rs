@@ -13,7 +13,7 @@ use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use pyo3::prelude::*;
 use sealwright::record::{Batch, Records};
 
-use crate::arrow::{Column, Imported, is_column, malformed, zeroed};
+use crate::arrow::{Column, Imported, check_room, is_column, malformed, zeroed};
 use crate::buffer::Bytes;
 use crate::error::{OrRaise, RejectedError, UsageError};
 
@@ -137,7 +137,7 @@ impl Job<'_> {
 
     fn run(&self) -> PyResult<ArrayRef> {
         // Nulls take no memory, so a column may have more rows than could be measured or made.
-        zeroed::<u32>(self.values.len())?;
+        check_room::<u32>(self.values.len())?;
         let result_len = self.result_len();
         let measure = |rows: Range<usize>| {
             let mut len = 0_usize;

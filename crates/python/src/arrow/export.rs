@@ -1,6 +1,7 @@
 //! New columns, and their way out.
 
 use std::alloc::{self, Layout};
+use std::hint::black_box;
 
 use arrow_array::ArrayRef;
 use arrow_array::ffi::to_ffi;
@@ -11,9 +12,21 @@ use pyo3::types::PyCapsule;
 
 use super::malformed;
 
+fn no_memory() -> PyErr {
+    PyMemoryError::new_err("the column is too large for this machine's memory")
+}
+
+/// Raises `MemoryError` unless there is room for `len` numbers.
+pub fn check_room<T>(len: usize) -> PyResult<()> {
+    let mut room = Vec::<T>::new();
+    room.try_reserve_exact(len).map_err(|_| no_memory())?;
+    // The compiler may assume that an allocation which nothing uses succeeds.
+    black_box(&room);
+    Ok(())
+}
+
 /// Untouched zeros for a new array, or `MemoryError`.
 pub fn zeroed<T: ArrowNativeType>(len: usize) -> PyResult<Vec<T>> {
-    let no_memory = || PyMemoryError::new_err("the column is too large for this machine's memory");
     let layout = Layout::array::<T>(len).map_err(|_| no_memory())?;
     if layout.size() == 0 {
         return Ok(Vec::new());

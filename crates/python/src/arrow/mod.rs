@@ -8,7 +8,7 @@ use std::fmt::Display;
 
 use pyo3::PyErr;
 
-pub use self::export::{Column, zeroed};
+pub use self::export::{Column, check_room, zeroed};
 pub use self::import::{Imported, is_column};
 use crate::error::UsageError;
 
