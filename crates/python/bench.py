@@ -121,19 +121,21 @@ def best(pair: Pair, rounds: int) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true", help="print one object: row to ratio")
+    parser.add_argument("--details", action="store_true", help="print every figure as JSON")
     parser.add_argument("--only", choices=ROWS, help="measure one row")
     arguments = parser.parse_args()
-    ratios = {}
+    ratios, details = {}, {}
     for name in [arguments.only] if arguments.only else ROWS:
         pairs, rounds, target = ROWS[name]
         times = [best(pair, rounds) for pair in pairs()]
         ratios[name] = round(min(peer / ours for ours, peer in times), 2)
-        if not arguments.json:
+        details[name] = {"nanoseconds": times, "ratio": ratios[name], "target": target}
+        if not (arguments.json or arguments.details):
             print(f"{name}: {ratios[name]} (target {target})")
             for step, (ours, peer) in zip(("encrypt", "decrypt"), times, strict=True):
                 print(f"  {step}: {ours:,.0f} ns against {peer:,.0f} ns")
-    if arguments.json:
-        print(json.dumps(ratios))
+    if arguments.json or arguments.details:
+        print(json.dumps(details if arguments.details else ratios))
 
 
 if __name__ == "__main__":

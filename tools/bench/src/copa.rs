@@ -1,4 +1,4 @@
-//! The rows for COPE and COPA.
+//! The contenders of COPE and COPA, and the counter mode that their paper compares them with.
 
 use std::hint::black_box;
 use std::num::NonZeroUsize;
@@ -6,70 +6,76 @@ use std::num::NonZeroUsize;
 use aws_lc_rs::cipher::{
     AES_128, DecryptingKey, DecryptionContext, EncryptingKey, EncryptionContext, UnboundCipherKey,
 };
-use sealwright_core::Backend;
 use sealwright_core::copa::Copa;
-use sealwright_core::copa::hazmat::Cope;
+use sealwright_core::copa::hazmat::{CopaPaper, Cope};
 
-use crate::measure::{Contender, one_by_one};
-use crate::peers::AD;
-use crate::row::{Row, against};
+use crate::measure::{Contender, key_setup, one_by_one};
+use crate::shape::Shape;
 
 const KEY: [u8; 16] = [0x42; 16];
 const NONCE: [u8; 16] = [0x4e; 16];
-const LEN: usize = 8 * 1024;
-const HUGE: usize = 16 << 20;
 
-pub const ROWS: &[Row] = &[
-    Row::new("cope-8k", 0.485, |b| against(cope(b), [ctr()])),
-    Row::new("copa-8k", 0.443, |b| against(copa(b), [ctr()])),
-    Row::new("copa-2-cores", 1.5, |b| {
-        against(on_threads(b, 2), [on_threads(b, 1)])
-    }),
-];
+pub fn key(shape: Shape) -> Box<dyn Contender> {
+    key_setup(shape, || Copa::new(black_box(&KEY)))
+}
 
-fn cope(backend: Backend) -> Box<dyn Contender> {
-    let key = || Cope::with_backend(backend, &KEY);
+pub fn cope(shape: Shape) -> Box<dyn Contender> {
+    let key = || Cope::with_backend(shape.backend, &KEY);
     let (encrypting, decrypting) = (key(), key());
     one_by_one(
-        LEN,
+        shape,
         0,
         move |buffer| encrypting.encrypt(buffer).unwrap(),
         move |buffer| decrypting.decrypt(buffer).unwrap(),
     )
 }
 
-fn copa(backend: Backend) -> Box<dyn Contender> {
-    let key = || Copa::with_backend(backend, &KEY);
+pub fn copa(shape: Shape) -> Box<dyn Contender> {
+    let key = || Copa::with_backend(shape.backend, &KEY);
     let (sealing, opening) = (key(), key());
     one_by_one(
-        LEN,
-        Copa::sealed_len(LEN) - LEN,
+        shape,
+        Copa::sealed_len(shape.len) - shape.len,
         move |buffer| {
-            let sealed = sealing.seal_in_place(black_box(&NONCE), black_box(&AD), buffer, LEN);
+            let sealed = sealing.seal_in_place(black_box(&NONCE), shape.ad, buffer, shape.len);
             sealed.unwrap();
         },
         move |buffer| {
-            let opened = opening.open_in_place(black_box(&NONCE), black_box(&AD), buffer);
+            let opened = opening.open_in_place(black_box(&NONCE), shape.ad, buffer);
             opened.unwrap();
         },
     )
 }
 
-/// One message of 16 MiB. Only encryption is shared among threads, so both columns time that.
-struct OnThreads(Copa, NonZeroUsize, Vec<u8>);
+/// COPA as its paper has it, with no nonce.
+pub fn paper(shape: Shape) -> Box<dyn Contender> {
+    let key = || CopaPaper::with_backend(shape.backend, &KEY);
+    let (sealing, opening) = (key(), key());
+    one_by_one(
+        shape,
+        CopaPaper::sealed_len(shape.len) - shape.len,
+        move |buffer| _ = sealing.seal_in_place(shape.ad, buffer, shape.len).unwrap(),
+        move |buffer| _ = opening.open_in_place(shape.ad, buffer).unwrap(),
+    )
+}
 
-fn on_threads(backend: Backend, threads: usize) -> Box<dyn Contender> {
+/// One long message. Only encryption is shared among threads, so both directions time that.
+struct OnThreads(Copa, NonZeroUsize, Vec<u8>, Shape);
+
+pub fn on_threads(shape: Shape, threads: usize) -> Box<dyn Contender> {
     Box::new(OnThreads(
-        Copa::with_backend(backend, &KEY),
+        Copa::with_backend(shape.backend, &KEY),
         threads.try_into().unwrap(),
-        vec![1; Copa::sealed_len(HUGE)],
+        vec![1; Copa::sealed_len(shape.len)],
+        shape,
     ))
 }
 
 impl Contender for OnThreads {
     fn seal(&mut self) {
-        let Self(copa, threads, buffer) = self;
-        let sealed = copa.seal_in_parallel(&NONCE, &AD, black_box(buffer), HUGE, *threads);
+        let Self(copa, threads, buffer, shape) = self;
+        let sealed =
+            copa.seal_in_parallel(&NONCE, shape.ad, black_box(buffer), shape.len, *threads);
         sealed.unwrap();
     }
 
@@ -78,17 +84,17 @@ impl Contender for OnThreads {
     }
 
     fn bytes(&self) -> usize {
-        HUGE
+        self.3.len
     }
 }
 
 /// AES-128-CTR of `aws-lc-rs`.
-fn ctr() -> Box<dyn Contender> {
+pub fn ctr(shape: Shape) -> Box<dyn Contender> {
     let key = || UnboundCipherKey::new(&AES_128, &KEY).unwrap();
     let encrypting = EncryptingKey::ctr(key()).unwrap();
     let decrypting = DecryptingKey::ctr(key()).unwrap();
     one_by_one(
-        LEN,
+        shape,
         0,
         move |buffer| {
             let context = EncryptionContext::Iv128(black_box(NONCE).into());

@@ -1,109 +1,158 @@
-//! Measures each row of `docs/performance.md`, and prints a table or JSON.
+//! Times Sealwright beside its peers. `tools/bench/report` makes `docs/performance.md` from it.
 
+mod catalogue;
 mod copa;
+mod cpu;
 mod flex;
 mod intermac;
 mod measure;
 mod mee_cbc;
+mod openssl;
 mod peers;
 mod riv;
-mod row;
+mod rows;
+mod shape;
 
 use std::process::ExitCode;
 use std::time::Duration;
 
 use sealwright_core::Backend;
+use serde_json::{Value, json};
 
-use crate::row::Row;
+use crate::measure::{Speed, race};
+use crate::rows::{Outcome, ROWS, Row};
 
-const USAGE: &str = "usage: bench [--json] [--backend NAME] [--seconds S] [ID_PREFIX]...
-       bench --intermac-by-n";
+const USAGE: &str = "\
+usage: bench [--json | --details] [--backend NAME] [--seconds S] [ID_PREFIX]...
+       bench --race [--backend NAME] [--seconds S] NAME[,SETTING=VALUE]...
+       bench --about
+The first form measures the targets: as a table, as JSON of id to ratio, or as JSON of everything.
+The second times what is named against each other, and gives GB/s as JSON. The settings are len,
+ad, offset, n and backend, as in och,len=1025,offset=1. A length that a scheme refuses stops it.";
 
-const GROUPS: &[&[Row]] = &[
-    flex::ROWS,
-    riv::ROWS,
-    copa::ROWS,
-    mee_cbc::ROWS,
-    intermac::ROWS,
-];
+enum Mode {
+    Table,
+    Ratios,
+    Details,
+    Race,
+    About,
+}
 
 struct Options {
-    json: bool,
+    mode: Mode,
     backend: Backend,
     time: Duration,
-    rows: Vec<&'static Row>,
+    names: Vec<String>,
 }
 
 fn options() -> Option<Options> {
-    let (mut json, mut backend, mut time) = (false, Backend::best(), Duration::from_secs(2));
-    let mut prefixes = Vec::new();
+    let mut options = Options {
+        mode: Mode::Table,
+        backend: Backend::best(),
+        time: Duration::from_secs(2),
+        names: Vec::new(),
+    };
     let mut arguments = std::env::args().skip(1);
     while let Some(argument) = arguments.next() {
         match argument.as_str() {
-            "--json" => json = true,
-            "--backend" => {
-                let name = arguments.next()?;
-                backend = Backend::available().find(|backend| backend.name() == name)?;
-            }
+            "--json" => options.mode = Mode::Ratios,
+            "--details" => options.mode = Mode::Details,
+            "--race" => options.mode = Mode::Race,
+            "--about" => options.mode = Mode::About,
+            "--backend" => options.backend = shape::backend_named(&arguments.next()?)?,
             "--seconds" => {
-                time = Duration::try_from_secs_f64(arguments.next()?.parse().ok()?).ok()?
+                options.time = Duration::try_from_secs_f64(arguments.next()?.parse().ok()?).ok()?
             }
-            _ => prefixes.push(argument),
+            _ => options.names.push(argument),
         }
     }
-    let wanted = |row: &&Row| {
-        prefixes.is_empty() || prefixes.iter().any(|prefix| row.id.starts_with(prefix))
-    };
-    let rows: Vec<_> = GROUPS.iter().copied().flatten().filter(wanted).collect();
-    (!rows.is_empty()).then_some(Options {
-        json,
-        backend,
-        time,
-        rows,
-    })
+    Some(options)
 }
 
-fn main() -> ExitCode {
-    if std::env::args().skip(1).eq(["--intermac-by-n"]) {
-        intermac::print_by_chunk_len(Duration::from_secs(1));
-        return ExitCode::SUCCESS;
-    }
-    let Some(Options {
-        json,
-        backend,
-        time,
-        rows,
-    }) = options()
-    else {
-        eprintln!(
-            "{USAGE}\nback ends here: {:?}",
-            Backend::available().collect::<Vec<_>>()
-        );
-        return ExitCode::from(2);
-    };
-    let results = rows.iter().map(|row| (row, row.measure(backend, time)));
-    if json {
-        let ratios = results.map(|(row, result)| (row.id.to_owned(), result.ratio.into()));
-        println!("{}", serde_json::Value::Object(ratios.collect()));
-        return ExitCode::SUCCESS;
-    }
+/// Measures the chosen rows as they are asked for. `None` if a prefix fits no row.
+fn outcomes(options: &Options) -> Option<impl Iterator<Item = (&Row, Outcome)>> {
+    let fits = |row: &Row, prefix: &String| row.id.starts_with(prefix);
+    let prefixes = &options.names;
+    let known = prefixes.iter().all(|p| ROWS.iter().any(|row| fits(row, p)));
+    let chosen = ROWS
+        .iter()
+        .filter(move |row| prefixes.is_empty() || prefixes.iter().any(|p| fits(row, p)));
+    known.then(|| chosen.filter_map(|row| Some((row, row.measure(options.backend, options.time)?))))
+}
 
-    println!(
-        "Back end `{}`; speeds in GB/s, sealing / opening.\n",
-        backend.name()
-    );
+fn print_table(options: &Options) -> Option<()> {
+    let outcomes = outcomes(options)?;
+    let backend = options.backend.name();
+    println!("Back end `{backend}`; speeds in GB/s, sealing / opening.\n");
     println!("| id | ours | peer | ratio | target |\n|---|---|---|---|---|");
-    for (row, row::Result { ours, peer, ratio }) in results {
-        let target = row.target.map_or(String::new(), |target| {
-            format!(
-                "{target}{}",
-                if ratio < target { ", **missed**" } else { "" }
-            )
-        });
+    for (row, Outcome { ours, peer, ratio }) in outcomes {
+        let target = match row.target {
+            Some(target) if ratio < target => format!("{target}, **missed**"),
+            Some(target) => target.to_string(),
+            None => String::new(),
+        };
         println!(
             "| `{}` | {:.2} / {:.2} | {:.2} / {:.2} | {ratio:.2} | {target} |",
             row.id, ours.seal, ours.open, peer.seal, peer.open
         );
     }
-    ExitCode::SUCCESS
+    Some(())
+}
+
+fn speed(speed: Speed) -> Value {
+    json!([speed.seal, speed.open])
+}
+
+fn details((row, outcome): (&Row, Outcome)) -> Value {
+    json!({
+        "id": row.id,
+        "ours": row.ours.1,
+        "peer": row.peer.1,
+        "our_speed": speed(outcome.ours),
+        "peer_speed": speed(outcome.peer),
+        "ratio": outcome.ratio,
+        "target": row.target,
+    })
+}
+
+fn backends() -> Vec<&'static str> {
+    Backend::available().map(Backend::name).collect()
+}
+
+/// `None` for wrong usage.
+fn run(options: &Options) -> Option<()> {
+    let output: Value = match options.mode {
+        Mode::Table => return print_table(options),
+        Mode::Ratios => outcomes(options)?
+            .map(|(row, outcome)| (row.id, outcome.ratio))
+            .collect(),
+        Mode::Details => outcomes(options)?.map(details).collect(),
+        Mode::Race => {
+            let specs = options.names.iter();
+            let entries = specs
+                .clone()
+                .map(|spec| catalogue::entry(spec, options.backend));
+            let mut entries = entries
+                .collect::<Option<Vec<_>>>()
+                .filter(|all| !all.is_empty())?;
+            let speeds = race(options.time, &mut entries);
+            specs
+                .zip(speeds)
+                .map(|(spec, best)| (spec, best.map(speed)))
+                .collect()
+        }
+        Mode::About => json!({ "backends": backends(), "openssl": openssl::version() }),
+    };
+    println!("{output}");
+    Some(())
+}
+
+fn main() -> ExitCode {
+    if options().and_then(|options| run(&options)).is_some() {
+        return ExitCode::SUCCESS;
+    }
+    let names: Vec<_> = catalogue::CATALOGUE.iter().map(|(name, _)| *name).collect();
+    eprintln!("{USAGE}\n\nnames: {}", names.join(" "));
+    eprintln!("back ends here: {}", backends().join(" "));
+    ExitCode::from(2)
 }

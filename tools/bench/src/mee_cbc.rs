@@ -1,48 +1,59 @@
-//! The row for MEE-CBC. AWS-LC has two implementations of the suite, both only in its C interface.
+//! The contenders for TLS 1.2 records with AES-128-CBC and HMAC-SHA256. The peers have them only
+//! in their C interfaces.
 #![allow(unsafe_code)]
 
 use std::hint::black_box;
 use std::ptr::null_mut;
 
 use aws_lc_sys as c;
-use sealwright_core::Backend;
 use sealwright_core::mee_cbc::{IV_LEN, Tls12};
 
-use crate::measure::{Contender, one_by_one};
+use crate::measure::{Contender, key_setup, one_by_one};
+use crate::openssl::Evp;
 use crate::peers::KEY;
-use crate::row::{Row, against};
+use crate::shape::Shape;
 
-const LEN: usize = 1500;
-const FRAGMENT_LEN: usize = Tls12::sealed_len(LEN) - Tls12::HEADER_LEN;
-const MESSAGE: [u8; LEN] = [0x6d; LEN];
 const IV: [u8; IV_LEN] = [0x49; IV_LEN];
 /// Sequence number 1, application data, TLS 1.2.
 const HEADER: [u8; 11] = [0, 0, 0, 0, 0, 0, 0, 1, 23, 3, 3];
 
-pub const ROWS: &[Row] = &[Row {
-    open_only: true,
-    ..Row::new("mee-1500", 1.0, |b| {
-        against(ours(b), [aead()].into_iter().chain(stitched()))
-    })
-}];
+/// The length of a record without its header.
+fn fragment_len(shape: Shape) -> usize {
+    Tls12::sealed_len(shape.len) - Tls12::HEADER_LEN
+}
 
-fn ours(backend: Backend) -> Box<dyn Contender> {
-    let sealing = Tls12::with_backend(backend, &[0x42; 16], &[0x42; 32]);
+/// What the MAC covers before a message of `len` bytes.
+fn header(len: usize) -> [u8; 13] {
+    let mut header = [0; 13];
+    header[..11].copy_from_slice(&HEADER);
+    header[11..].copy_from_slice(&(len as u16).to_be_bytes());
+    header
+}
+
+pub fn key(shape: Shape) -> Box<dyn Contender> {
+    key_setup(shape, || {
+        Tls12::new(black_box(&[0x42; 16]), black_box(&[0x42; 32]))
+    })
+}
+
+pub fn ours(shape: Shape) -> Box<dyn Contender> {
+    let message = vec![0x6d; shape.len];
+    let sealing = Tls12::with_backend(shape.backend, &[0x42; 16], &[0x42; 32]);
     let opening = sealing.clone();
     one_by_one(
-        LEN,
-        Tls12::sealed_len(LEN) - LEN,
+        shape,
+        Tls12::sealed_len(shape.len) - shape.len,
         move |record| {
             let kind = Tls12::APPLICATION_DATA;
-            let sealed = sealing.seal(1, kind, &IV, black_box(&MESSAGE), record);
+            let sealed = sealing.seal(1, kind, &IV, black_box(&message), record);
             assert_eq!(sealed, Ok(record.len()));
         },
-        move |record| assert_eq!(opening.open_in_place(1, record).unwrap().1.len(), LEN),
+        move |record| assert_eq!(opening.open_in_place(1, record).unwrap().1.len(), shape.len),
     )
 }
 
 /// What AWS-LC's own TLS stack calls. The contexts live until the program ends.
-fn aead() -> Box<dyn Contender> {
+pub fn aws_lc_aead(shape: Shape) -> Box<dyn Contender> {
     let context = |direction| {
         let context: *mut c::EVP_AEAD_CTX = Box::into_raw(Box::default());
         // SAFETY: the context is zeroed, and `KEY` has the 48 bytes of both keys.
@@ -58,7 +69,7 @@ fn aead() -> Box<dyn Contender> {
     let run = move |seal: bool, body: &mut [u8]| {
         let (data, room, mut written) = (body.as_mut_ptr(), body.len(), 0);
         let (function, context, len) = if seal {
-            (c::EVP_AEAD_CTX_seal as Call, sealing, LEN)
+            (c::EVP_AEAD_CTX_seal as Call, sealing, shape.len)
         } else {
             (c::EVP_AEAD_CTX_open as Call, opening, room)
         };
@@ -67,11 +78,11 @@ fn aead() -> Box<dyn Contender> {
         // SAFETY: the context is set up, each length is within its buffer, and working in place
         // is allowed.
         let ok = unsafe { function(context, data, out_len, room, iv, 16, data, len, header, 11) };
-        assert_eq!((ok, written), (1, if seal { room } else { LEN }));
+        assert_eq!((ok, written), (1, if seal { room } else { shape.len }));
     };
     one_by_one(
-        LEN,
-        FRAGMENT_LEN - IV_LEN - LEN,
+        shape,
+        fragment_len(shape) - IV_LEN - shape.len,
         move |body| run(true, body),
         move |body| run(false, body),
     )
@@ -92,7 +103,7 @@ type Call = unsafe extern "C" fn(
 ) -> i32;
 
 /// The combined cipher that AWS-LC took from OpenSSL, on the CPUs that have it.
-fn stitched() -> Option<Box<dyn Contender>> {
+pub fn aws_lc_stitched(shape: Shape) -> Option<Box<dyn Contender>> {
     // SAFETY: it takes no arguments, and returns a static or null.
     let cipher = unsafe { c::EVP_aes_128_cbc_hmac_sha256().as_ref() }?;
     let direction = |encrypt: i32, len: usize| {
@@ -116,9 +127,7 @@ fn stitched() -> Option<Box<dyn Contender>> {
             context
         };
         move |fragment: &mut [u8]| {
-            let mut header = [0; 13];
-            header[..11].copy_from_slice(&HEADER);
-            header[11..].copy_from_slice(&(len as u16).to_be_bytes());
+            let mut header = header(len);
             let (header, data) = (header.as_mut_ptr().cast(), fragment.as_mut_ptr());
             // SAFETY: the context is set up, the header has 13 bytes, and the fragment is passed
             // with its own length.
@@ -129,9 +138,28 @@ fn stitched() -> Option<Box<dyn Contender>> {
         }
     };
     Some(one_by_one(
-        LEN,
-        FRAGMENT_LEN - LEN,
-        direction(1, IV_LEN + LEN),
-        direction(0, FRAGMENT_LEN),
+        shape,
+        fragment_len(shape) - shape.len,
+        direction(1, IV_LEN + shape.len),
+        direction(0, fragment_len(shape)),
+    ))
+}
+
+/// OpenSSL's own combined cipher, on the CPUs that have it.
+pub fn openssl_stitched(shape: Shape) -> Option<Box<dyn Contender>> {
+    let direction = |encrypt: bool, len: usize| {
+        let mut evp = Evp::new(c"AES-128-CBC-HMAC-SHA256", encrypt)?;
+        evp.set_iv(&IV);
+        evp.control(Evp::SET_MAC_KEY, &mut [0x42; 32]);
+        Some(move |fragment: &mut [u8]| {
+            evp.control(Evp::SET_TLS_HEADER, &mut header(len));
+            evp.update(fragment);
+        })
+    };
+    Some(one_by_one(
+        shape,
+        fragment_len(shape) - shape.len,
+        direction(true, IV_LEN + shape.len)?,
+        direction(false, fragment_len(shape))?,
     ))
 }

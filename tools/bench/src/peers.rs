@@ -2,12 +2,13 @@
 
 use std::hint::black_box;
 
-use aes_siv::KeyInit;
+use aes_gcm::{AeadInOut, KeyInit};
 
-use crate::measure::{Contender, one_by_one};
+use crate::measure::{Contender, key_setup, one_by_one};
+use crate::openssl::Evp;
+use crate::shape::Shape;
 
 pub const KEY: [u8; 64] = [0x42; 64];
-pub const AD: [u8; 16] = [0xad; 16];
 const NONCE: [u8; 12] = [0x4e; 12];
 
 /// The same peers from `ring` and from `aws-lc-rs`, whose interfaces agree.
@@ -19,34 +20,38 @@ macro_rules! library {
             use $library::aead::{Aad, Algorithm, LessSafeKey, Nonce, UnboundKey};
             use $library::hmac;
 
-            use super::{AD, KEY, NONCE};
-            use crate::measure::{Contender, one_by_one};
+            use super::{KEY, NONCE};
+            use crate::measure::{Contender, key_setup, one_by_one};
+            use crate::shape::Shape;
 
             fn key(algorithm: &'static Algorithm) -> LessSafeKey {
-                LessSafeKey::new(UnboundKey::new(algorithm, &KEY[..algorithm.key_len()]).unwrap())
+                let bytes = black_box(&KEY[..algorithm.key_len()]);
+                LessSafeKey::new(UnboundKey::new(algorithm, bytes).unwrap())
             }
 
-            fn seal(key: &LessSafeKey, buffer: &mut [u8]) {
+            pub fn setup(algorithm: &'static Algorithm, shape: Shape) -> Box<dyn Contender> {
+                key_setup(shape, move || key(algorithm))
+            }
+
+            fn seal(key: &LessSafeKey, ad: &[u8], buffer: &mut [u8]) {
                 let (message, tag) = buffer.split_last_chunk_mut::<16>().unwrap();
                 let nonce = Nonce::assume_unique_for_key(NONCE);
-                let computed =
-                    key.seal_in_place_separate_tag(nonce, Aad::from(black_box(&AD)), message);
+                let computed = key.seal_in_place_separate_tag(nonce, Aad::from(ad), message);
                 tag.copy_from_slice(computed.unwrap().as_ref());
             }
 
-            fn open(key: &LessSafeKey, buffer: &mut [u8]) {
+            fn open(key: &LessSafeKey, ad: &[u8], buffer: &mut [u8]) {
                 let nonce = Nonce::assume_unique_for_key(NONCE);
-                key.open_in_place(nonce, Aad::from(black_box(&AD)), buffer)
-                    .unwrap();
+                key.open_in_place(nonce, Aad::from(ad), buffer).unwrap();
             }
 
-            pub fn aead(algorithm: &'static Algorithm, len: usize) -> Box<dyn Contender> {
+            pub fn aead(algorithm: &'static Algorithm, shape: Shape) -> Box<dyn Contender> {
                 let (sealing, opening) = (key(algorithm), key(algorithm));
                 one_by_one(
-                    len,
+                    shape,
                     16,
-                    move |buffer| seal(&sealing, buffer),
-                    move |buffer| open(&opening, buffer),
+                    move |buffer| seal(&sealing, shape.ad, buffer),
+                    move |buffer| open(&opening, shape.ad, buffer),
                 )
             }
 
@@ -54,33 +59,32 @@ macro_rules! library {
             ///
             /// Real CTX drops GCM's tag and computes it again to open, which these libraries do
             /// not offer. So the tag is kept, and the work is the same.
-            pub fn ctx(len: usize) -> Box<dyn Contender> {
+            pub fn ctx(shape: Shape) -> Box<dyn Contender> {
                 let keys = || {
                     (
                         key(&$library::aead::AES_256_GCM),
                         hmac::Key::new(hmac::HMAC_SHA256, &KEY[..32]),
                     )
                 };
-                let commit = move |key: &hmac::Key, sealed: &[u8]| {
-                    let mut input = [0; 44];
-                    input[..12].copy_from_slice(&NONCE);
-                    input[12..28].copy_from_slice(&AD);
-                    input[28..].copy_from_slice(&sealed[len..]);
+                let mut input = [&NONCE, shape.ad, &[0; 16]].concat();
+                let mut commit = move |key: &hmac::Key, sealed: &[u8]| {
+                    *input.last_chunk_mut::<16>().unwrap() = *sealed.last_chunk().unwrap();
                     hmac::sign(key, &input)
                 };
+                let mut recommit = commit.clone();
                 let (sealing, opening) = (keys(), keys());
                 one_by_one(
-                    len,
+                    shape,
                     16 + 32,
                     move |buffer| {
-                        let (sealed, commitment) = buffer.split_at_mut(len + 16);
-                        seal(&sealing.0, sealed);
+                        let (sealed, commitment) = buffer.split_at_mut(shape.len + 16);
+                        seal(&sealing.0, shape.ad, sealed);
                         commitment.copy_from_slice(commit(&sealing.1, sealed).as_ref());
                     },
                     move |buffer| {
-                        let (sealed, commitment) = buffer.split_at_mut(len + 16);
-                        assert_eq!(commit(&opening.1, sealed).as_ref(), commitment);
-                        open(&opening.0, sealed);
+                        let (sealed, commitment) = buffer.split_at_mut(shape.len + 16);
+                        assert_eq!(recommit(&opening.1, sealed).as_ref(), commitment);
+                        open(&opening.0, shape.ad, sealed);
                     },
                 )
             }
@@ -90,28 +94,64 @@ macro_rules! library {
 library!(by_ring, ring);
 library!(by_aws_lc, aws_lc_rs);
 
-/// Both libraries' AES-256-GCM.
-pub fn gcm(len: usize) -> [Box<dyn Contender>; 2] {
-    [
-        by_ring::aead(&ring::aead::AES_256_GCM, len),
-        by_aws_lc::aead(&aws_lc_rs::aead::AES_256_GCM, len),
-    ]
-}
-
-/// Both libraries' CTX.
-pub fn ctx(len: usize) -> [Box<dyn Contender>; 2] {
-    [by_ring::ctx(len), by_aws_lc::ctx(len)]
-}
-
-pub fn aes_256_siv(len: usize) -> Box<dyn Contender> {
-    let key = || aes_siv::siv::Aes256Siv::new(&KEY.into());
-    let (mut sealing, mut opening) = (key(), key());
-    let headers = || black_box([&AD[..], &NONCE]);
+/// AES-256-GCM of `aes-gcm`, which a build can hold to its software path.
+pub fn rustcrypto_gcm(shape: Shape) -> Box<dyn Contender> {
+    let key = || aes_gcm::Aes256Gcm::new(&[0x42; 32].into());
+    let (sealing, opening) = (key(), key());
     one_by_one(
-        len,
+        shape,
         16,
         move |buffer| {
-            let (message, tag) = buffer.split_at_mut(len);
+            let (message, tag) = buffer.split_at_mut(shape.len);
+            let computed = sealing.encrypt_inout_detached(&NONCE.into(), shape.ad, message.into());
+            tag.copy_from_slice(&computed.unwrap());
+        },
+        move |buffer| {
+            let (message, tag) = buffer.split_last_chunk_mut::<16>().unwrap();
+            opening
+                .decrypt_inout_detached(&NONCE.into(), shape.ad, message.into(), &(*tag).into())
+                .unwrap();
+        },
+    )
+}
+
+/// OCB3 over AES-256, from the system's OpenSSL.
+pub fn aes_256_ocb(shape: Shape) -> Option<Box<dyn Contender>> {
+    let mut sealing = Evp::new(c"AES-256-OCB", true)?;
+    let mut opening = Evp::new(c"AES-256-OCB", false)?;
+    Some(one_by_one(
+        shape,
+        16,
+        move |buffer| {
+            let (message, tag) = buffer.split_at_mut(shape.len);
+            sealing.set_iv(&NONCE);
+            sealing.run_aead(shape.ad, message);
+            sealing.control(Evp::GET_TAG, tag);
+        },
+        move |buffer| {
+            let (message, tag) = buffer.split_at_mut(shape.len);
+            opening.set_iv(&NONCE);
+            opening.control(Evp::SET_TAG, tag);
+            opening.run_aead(shape.ad, message);
+        },
+    ))
+}
+
+pub fn aes_256_siv_key(shape: Shape) -> Box<dyn Contender> {
+    key_setup(shape, || {
+        aes_siv::siv::Aes256Siv::new(&black_box(KEY).into())
+    })
+}
+
+pub fn aes_256_siv(shape: Shape) -> Box<dyn Contender> {
+    let key = || aes_siv::siv::Aes256Siv::new(&KEY.into());
+    let (mut sealing, mut opening) = (key(), key());
+    let headers = move || black_box([shape.ad, &NONCE]);
+    one_by_one(
+        shape,
+        16,
+        move |buffer| {
+            let (message, tag) = buffer.split_at_mut(shape.len);
             tag.copy_from_slice(
                 &sealing
                     .encrypt_inout_detached(headers(), message.into())
@@ -127,19 +167,19 @@ pub fn aes_256_siv(len: usize) -> Box<dyn Contender> {
     )
 }
 
-pub fn aegis_256(len: usize) -> Box<dyn Contender> {
+pub fn aegis_256(shape: Shape) -> Box<dyn Contender> {
     let cipher =
         || aegis::aegis256::Aegis256::<32>::new(black_box(&[0x42; 32]), black_box(&[0x4e; 32]));
     one_by_one(
-        len,
+        shape,
         32,
         move |buffer| {
             let (message, tag) = buffer.split_last_chunk_mut().unwrap();
-            *tag = cipher().encrypt_in_place(message, &AD);
+            *tag = cipher().encrypt_in_place(message, shape.ad);
         },
         move |buffer| {
             let (message, tag) = buffer.split_last_chunk_mut().unwrap();
-            cipher().decrypt_in_place(message, tag, &AD).unwrap();
+            cipher().decrypt_in_place(message, tag, shape.ad).unwrap();
         },
     )
 }

@@ -1,37 +1,38 @@
-//! The rows for RIV.
+//! RIV's contenders.
 
 use std::hint::black_box;
 
-use aws_lc_rs::aead::AES_128_GCM_SIV;
 use sealwright_core::riv::{BlockSize, Riv, Riv2, TAG_LEN};
 
-use crate::measure::one_by_one;
-use crate::peers::{AD, by_aws_lc};
-use crate::row::{Row, against};
+use crate::measure::{Contender, key_setup, one_by_one};
+use crate::shape::Shape;
 
+const KEY: [u8; 16] = [0x42; 16];
 const NONCE: [u8; 16] = [0x4e; 16];
-const LEN: usize = 16 * 1024;
 
-macro_rules! row {
-    ($id:literal, $target:literal, $type:ident) => {
-        Row::new($id, $target, |backend| {
-            let key = || $type::with_backend(backend, BlockSize::B1024, &[0x42; 16]);
+pub fn key(shape: Shape, block: BlockSize) -> Box<dyn Contender> {
+    key_setup(shape, move || Riv::with_block_size(block, black_box(&KEY)))
+}
+
+macro_rules! contender {
+    ($name:ident, $type:ident) => {
+        pub fn $name(shape: Shape, block: BlockSize) -> Box<dyn Contender> {
+            let key = || $type::with_backend(shape.backend, block, &KEY);
             let (sealing, opening) = (key(), key());
-            let ours = one_by_one(
-                LEN,
+            one_by_one(
+                shape,
                 TAG_LEN,
                 move |buffer| {
-                    let sealed = sealing.seal_in_place(black_box(&NONCE), black_box(&AD), buffer);
+                    let sealed = sealing.seal_in_place(black_box(&NONCE), shape.ad, buffer);
                     sealed.unwrap();
                 },
                 move |buffer| {
-                    let opened = opening.open_in_place(black_box(&NONCE), black_box(&AD), buffer);
+                    let opened = opening.open_in_place(black_box(&NONCE), shape.ad, buffer);
                     opened.unwrap();
                 },
-            );
-            against(ours, [by_aws_lc::aead(&AES_128_GCM_SIV, LEN)])
-        })
+            )
+        }
     };
 }
-
-pub const ROWS: &[Row] = &[row!("riv-16k", 1.0, Riv), row!("riv2-16k", 1.4, Riv2)];
+contender!(three_passes, Riv);
+contender!(two_passes, Riv2);

@@ -1,0 +1,91 @@
+"""Whole programs by wall time: the command, scp and the Python package."""
+
+import json
+import shutil
+import sys
+from importlib.metadata import version
+from typing import Any
+
+from lab import ROOT, TARGET, WORK, Lab
+from page import Blocks, figure, figures, table, verdict
+
+STEPS = ("encrypt", "decrypt")
+NATIVE_GCM = "aes128-gcm@openssh.com"
+
+
+def command(lab: Lab) -> Blocks:
+    lab.cargo("sealwright-cli")
+    binary = str(TARGET / "release/sealwright")
+    output = lab.output(ROOT / "tools/bench/files", lab.rounds(4), SEALWRIGHT=binary)
+    versions, _, *lines = output.splitlines()
+    seconds = {line.split()[0]: float(line.split()[1]) for line in lines}
+    memory = {line.split()[0]: float(line.split()[2]) for line in lines}
+
+    def cells(case: str, target: float | None) -> list[str]:
+        ours, age = ([seconds[f"{case}-{who}-{s}"] for s in STEPS] for who in ("sealwright", "age"))
+        copy = seconds[f"{case}-copy"]
+        ratio = min(theirs / mine for mine, theirs in zip(ours, age, strict=True))
+        times = [figures(ours), figures(age), figure(copy)]
+        return [*times, figure(copy / max(ours)), *verdict(ratio, target), peak(case)]
+
+    def peak(case: str) -> str:
+        most = max(memory[f"{case}-sealwright-{step}"] for step in STEPS)
+        return f"{most:.1f} MiB" + (", **over 32**" if most > 32 else "")
+
+    head = ["seconds", "Sealwright", versions.split(", ")[1].replace("age", "`age`"), "`dd`"]
+    head += ["against `dd`", "against `age`", "target", "our peak memory"]
+    rows = [
+        ["1 GiB, file to file", *cells("file", 1.6)],
+        ["1 GiB, pipe to pipe", *cells("pipe", None)],
+        ["300 files of 4 KiB, a process each", *cells("small", None)],
+        [
+            "10 GiB piped through both",
+            figure(seconds["long-sealwright-decrypt"]),
+            *[""] * 5,
+            peak("long"),
+        ],
+    ]
+    return {"command": table(head, rows)}
+
+
+def run_scp(lab: Lab, size: int, rounds: int, *ciphers: str) -> Any:
+    """Gives the times and the bytes on the wire of each cipher, and of `NATIVE_GCM`."""
+    test = [str(ROOT / "integrations/openssh/test"), "--keep", str(WORK / "openssh")]
+    options = ["--json", f"--bytes={size}", f"--rounds={lab.rounds(rounds)}"]
+    return json.loads(lab.output(*test, "--speed", *options, *ciphers))
+
+
+def scp(lab: Lab) -> Blocks:
+    cipher = "im-aes128-gcm-1024"
+    results = run_scp(lab, 1 << 30, 5, cipher)
+    ours, peer = results[cipher]["seconds"], results[NATIVE_GCM]["seconds"]
+    spreads = [figures([min(times), max(times)]) for times in (ours, peer)]
+    row = ["seconds, best / worst", *spreads, *verdict(min(peer) / min(ours), 0.85)]
+    return {"scp": table(["", f"`{cipher}`", f"`{NATIVE_GCM}`", "ratio", "target"], [row])}
+
+
+def python(lab: Lab) -> Blocks:
+    wheels = WORK / "wheels"
+    shutil.rmtree(wheels, ignore_errors=True)
+    maturin = [str(WORK / "venv/bin/maturin"), "build", "--quiet", "--release", f"--out={wheels}"]
+    lab.build(*maturin, "--manifest-path=crates/python/Cargo.toml")
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    lab.build(*pip, "--no-deps", "--force-reinstall", *wheels.glob("*.whl"))
+
+    results = json.loads(lab.output(sys.executable, "crates/python/bench.py", "--details"))
+    labels = {
+        "python-record": "one deterministic record of 16 bytes a call",
+        "python-column": "an Arrow column of a million values of 32 bytes",
+        "python-column-one-core": "the same, held to one core",
+        "python-threads": "OCH on 1 MiB: two threads against one",
+    }
+    rows = [
+        [
+            labels[name],
+            *(figures(side, 0) for side in zip(*result["nanoseconds"], strict=True)),
+            *verdict(result["ratio"], result["target"]),
+        ]
+        for name, result in results.items()
+    ]
+    peer = f"peer (`cryptography` {version('cryptography')})"
+    return {"python": table(["ns for one value", "ours", peer, "ratio", "target"], rows)}

@@ -1,0 +1,90 @@
+//! The speed targets: our code beside the fastest of its peers.
+
+use std::time::Duration;
+
+use sealwright_core::Backend;
+
+use crate::catalogue::entry;
+use crate::measure::{Speed, race};
+
+/// Each side is its spec in the catalogue, in which messages have 16 KiB unless it says otherwise,
+/// and then its words in the table.
+type Side = (&'static str, &'static str);
+
+pub struct Row {
+    pub id: &'static str,
+    pub ours: Side,
+    pub peer: Side,
+    /// The ratio to reach, if the row has one.
+    pub target: Option<f64>,
+    /// Whether only opening counts.
+    open_only: bool,
+}
+
+const fn row(id: &'static str, ours: Side, peer: Side, target: Option<f64>) -> Row {
+    Row {
+        id,
+        ours,
+        peer,
+        target,
+        open_only: false,
+    }
+}
+
+const OCH: Side = ("och", "OCH, 16 KiB");
+const CIV: Side = ("civ", "CIV, 16 KiB");
+const GCM: Side = ("gcm-256", "AES-256-GCM");
+const GCM_SIV: Side = ("gcm-siv-128", "AES-128-GCM-SIV");
+const CTR: Side = ("ctr-128,len=8192", "AES-128-CTR");
+const CEILING: Side = ("ceiling", "the AES ceiling");
+
+#[rustfmt::skip]
+pub const ROWS: &[Row] = &[
+    row("och-16k", OCH, GCM, Some(1.5)),
+    row("och-ceiling", OCH, CEILING, Some(0.85)),
+    row("ceiling-gcm", CEILING, GCM, None),
+    row("och-1k", ("och,len=1024", "OCH, 1 KiB"), ("ctx,len=1024", "CTX"), Some(1.5)),
+    row("och-64", ("och,len=64", "OCH, 64 bytes"), ("ctx,len=64", "CTX"), Some(1.5)),
+    row("och-aegis", OCH, ("aegis-256", "AEGIS-256"), None),
+    row("civ-16k", CIV, ("gcm-siv-256", "AES-256-GCM-SIV"), Some(0.85)),
+    row("civ-siv", CIV, ("siv-256", "AES-256-SIV"), Some(2.5)),
+    row("robust-4k", ("robust,len=4096", "robust, 4 KiB, stretch 0"), ("och", "our OCH, 16 KiB"), Some(0.28)),
+    row("batch-64", ("civ-batch,len=64", "1,024 CIV messages of 64 bytes in one call"),
+        ("gcm-256,len=64", "AES-256-GCM, one call each"), Some(1.2)),
+    row("sparkle-16k", ("och-sparkle", "OCH over Sparkle, 16 KiB"),
+        ("chacha-ring", "ChaCha20-Poly1305 of `ring`"), Some(0.45)),
+    row("riv-16k", ("riv", "RIV, 16 KiB"), GCM_SIV, Some(1.0)),
+    row("riv2-16k", ("riv2", "two-pass RIV, 16 KiB"), GCM_SIV, Some(1.4)),
+    row("cope-8k", ("cope,len=8192", "COPE, 8 KiB"), CTR, Some(0.485)),
+    row("copa-8k", ("copa,len=8192", "COPA v2, 8 KiB"), CTR, Some(0.443)),
+    row("copa-2-cores", ("copa-2-threads,len=16777216", "COPA sealing 16 MiB on two cores"),
+        ("copa-1-thread,len=16777216", "the same on one"), Some(1.5)),
+    Row {
+        open_only: true,
+        ..row("mee-1500", ("mee-cbc,len=1500", "a 1,500-byte TLS 1.2 record; only opening counts"),
+            ("cbc,len=1500", "the fastest of AWS-LC and OpenSSL"), Some(1.0))
+    },
+    row("intermac-gcm", ("im-aes128-gcm,len=32768", "`im-aes128-gcm`, 32 KiB, N = 1024"),
+        ("gcm-128,len=1025", "AES-128-GCM on 1,025 bytes"), Some(0.8)),
+    row("intermac-chacha", ("im-chacha-poly,len=32768", "`im-chacha-poly`, the same"),
+        ("chacha,len=1025", "ChaCha20-Poly1305 on 1,025 bytes"), Some(0.6)),
+];
+
+pub struct Outcome {
+    pub ours: Speed,
+    pub peer: Speed,
+    pub ratio: f64,
+}
+
+impl Row {
+    /// `None` if this machine or back end lacks one side.
+    pub fn measure(&self, backend: Backend, time: Duration) -> Option<Outcome> {
+        let mut entries = [self.ours, self.peer]
+            .map(|(spec, _)| entry(spec, backend).expect("a row names what the catalogue has"));
+        let speeds = race(time, &mut entries);
+        let (ours, peer) = (speeds[0]?, speeds[1]?);
+        let (seal, open) = (ours.seal / peer.seal, ours.open / peer.open);
+        let ratio = if self.open_only { open } else { seal.min(open) };
+        Some(Outcome { ours, peer, ratio })
+    }
+}
