@@ -13,20 +13,22 @@ def lengths(lab: Lab) -> Blocks:
     groups = [[edge - 1, edge, edge + 1] for edge in (64, 192, 768, 1024, 4096, 16384)]
     groups[-1].append(16384 + 64)
     every = sorted({*drawn, *(length for group in groups for length in group)})
-    speeds = lab.race(25, [f"{name},len={length}" for length in every for name in OURS.values()])
+    # With this many contenders, only short batches give each enough turns to find a quiet moment.
+    specs = {(name, n): f"{name},len={n},batch=16384" for n in every for name in OURS.values()}
+    speeds = lab.race(25, specs.values())
 
     def nanoseconds(name: str, length: int) -> float:
-        return length / min(speeds[f"{name},len={length}"])
+        return length / min(speeds[specs[name, length]])
 
-    picture, [axes] = plots.panels(1, 1, 9.5, 4.2)
-    ends = []
-    for (label, name), colour in zip(OURS.items(), plots.COLOURS, strict=True):
+    picture, panels = plots.panels(len(OURS), 1, 8.6, 6.4)
+    for axes, (label, name), colour in zip(panels, OURS.items(), plots.COLOURS, strict=True):
         times = [nanoseconds(name, length) for length in drawn]
-        axes.plot(drawn, times, color=colour)
-        ends.append((times[-1], label, colour, "normal"))
-    axes.set(xlim=(0, drawn[-1]), ylim=(0, None), xticks=range(0, drawn[-1], 128))
-    axes.set(xlabel="message length in bytes", ylabel="ns for one message; lower is better")
-    plots.label_ends(axes, drawn[-1], ends)
+        axes.plot(drawn, times, ".-", color=colour, lw=1, ms=4)
+        axes.set(xlim=(0, drawn[-1] + 16), ylim=(0, max(times) * 1.1), ylabel=label)
+        axes.set_xticks(range(0, drawn[-1], 128))
+        axes.label_outer()
+    panels[0].set_title("Nanoseconds for one message; lower is better", loc="left")
+    panels[-1].set_xlabel("message length in bytes")
     image = plots.save(picture, lab.plots / "lengths.png", "Time against message length")
 
     rows = [

@@ -4,7 +4,7 @@ from statistics import median
 
 import plots
 from lab import Lab
-from page import Blocks, figure, table
+from page import Blocks, figure, figures, table
 from programs import NATIVE_GCM, run_scp
 
 GCM, CHACHA = "im-aes128-gcm", "im-chacha-poly"
@@ -44,7 +44,8 @@ def library(lab: Lab) -> Blocks:
 
     def captioned(cipher: str, n: int, sealing: int, opening: int) -> list[str]:
         ours = seal[cipher, 1024, n], opened[cipher, 1024, n]
-        cells = [f"{a:.1f} / {b:.1f}; {b / a:.2f}" for a, b in (ours, (sealing, opening))]
+        cells = [f"{figures(ours, 1)} ({sealing} / {opening})"]
+        cells.append(f"{ours[1] / ours[0]:.2f} ({opening / sealing:.2f})")
         return [f"`{cipher}`, 1 KiB, N = {n}", *cells]
 
     slower = [seal[CHACHA, *case] / seal[GCM, *case] for case in cases]
@@ -53,14 +54,11 @@ def library(lab: Lab) -> Blocks:
         captioned(GCM, 8192, 10, 115),
         captioned(CHACHA, 4096, 140, 180),
         captioned(CHACHA, 8192, 270, 360),
-        [
-            "ChaCha20-Poly1305's cost over GCM's",
-            f"{min(slower):.1f} to {max(slower):.1f}",
-            "5 to 50",
-        ],
     ]
-    head = ["cycles per byte, sealing / opening; opening's cost over sealing's", "ours", "paper"]
-    return {"intermac": f"{image}\n\n{table(head, rows)}"}
+    costs = table(["", "cycles per byte", "opening's cost over sealing's"], rows)
+    spread = f"{min(slower):.1f} to {max(slower):.1f}"
+    claim = f"`{CHACHA}` costs {spread} times what `{GCM}` does (the paper has 5 to 50)."
+    return {"intermac": f"{image}\n\n{costs}\n\n{claim}"}
 
 
 def scp(lab: Lab) -> Blocks:

@@ -25,18 +25,18 @@ SECTIONS: dict[str, Callable[[Lab], Blocks]] = {
     "targets": schemes.targets,
     "backends": schemes.backends,
     "portable": schemes.portable,
-    "command": programs.command,
-    "scp": programs.scp,
-    "python": programs.python,
     "flex": papers.flex,
     "riv": papers.riv,
     "copa": papers.copa,
     "mee-cbc": papers.mee_cbc,
     "intermac": intermac.library,
-    "intermac-scp": intermac.scp,
     "lengths": cliffs.lengths,
     "inputs": cliffs.inputs,
     "keys": cliffs.keys,
+    "command": programs.command,
+    "python": programs.python,
+    "scp": programs.scp,
+    "intermac-scp": intermac.scp,
 }
 PEERS = ["aegis", "aes-gcm", "aes-siv", "aws-lc-rs", "ring"]
 

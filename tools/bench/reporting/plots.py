@@ -51,5 +51,5 @@ def save(figure: Figure, path: Path, description: str) -> str:
     full = BytesIO()
     figure.savefig(full, format="png")
     image = Image.open(full).convert("RGB")
-    image.quantize(128, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
     return f"![{description}]({path.parent.name}/{path.name})"

@@ -41,9 +41,10 @@ def backends(lab: Lab) -> Blocks:
     if "aesni-avx2" in narrower:
         specs = ["och,backend=aesni-avx2", "gcm-256-aws-lc"]
         speeds = lab.race(2, specs, BENCH, OPENSSL_ia32cap=WITHOUT_VAES)
-        ratio = min(ours / peer for ours, peer in zip(*map(speeds.__getitem__, specs), strict=True))
+        ours, peer = (speeds[spec] for spec in specs)
+        ratio = min(ours.seal / peer.seal, ours.open / peer.open)
         text += (
-            f"\n\nWith `aws-lc-rs` held to AES-NI too (`OPENSSL_ia32cap='{WITHOUT_VAES}'`),"
+            f"\n\nAgainst `aws-lc-rs` held to AES-NI too (`OPENSSL_ia32cap='{WITHOUT_VAES}'`),"
             f" `och-16k` on `aesni-avx2` is {ratio:.2f}."
         )
     return {"backends": text}

@@ -28,7 +28,7 @@ usage: bench [--json | --details] [--backend NAME] [--seconds S] [ID_PREFIX]...
        bench --about
 The first form measures the targets: as a table, as JSON of id to ratio, or as JSON of everything.
 The second times what is named against each other, and gives GB/s as JSON. The settings are len,
-ad, offset, n and backend, as in och,len=1025,offset=1. A length that a scheme refuses stops it.";
+ad, offset, batch, n and backend, as in och,len=1025,offset=1. It panics if a scheme refuses them.";
 
 enum Mode {
     Table,

@@ -72,10 +72,10 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// About 128 KiB of input in 4 to 1,024 messages, each with `overhead` bytes behind it.
+    /// One batch of input, in 4 to 1,024 messages, each with `overhead` bytes behind it.
     pub fn new(shape: Shape, overhead: usize) -> Self {
         let Shape { len, offset, .. } = shape;
-        let count = (128 * 1024 / len.max(shape.ad.len())).clamp(4, 1024);
+        let count = (shape.batch / len.max(shape.ad.len())).clamp(4, 1024);
         let size = count * (len + overhead).next_multiple_of(64) + 64 + offset;
         Self {
             storage: (0..size).map(|i| (i % 251) as u8).collect(),

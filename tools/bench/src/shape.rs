@@ -12,6 +12,8 @@ pub struct Shape {
     pub ad: &'static [u8],
     /// How far into a cache line each buffer starts.
     pub offset: usize,
+    /// About how many bytes are timed in one piece.
+    pub batch: usize,
     /// InterMAC's N.
     pub chunk_len: usize,
     /// Ours. The peers choose their own.
@@ -25,6 +27,7 @@ impl Shape {
             len: 16 * 1024,
             ad: &[0xad; 16],
             offset: 0,
+            batch: 128 * 1024,
             chunk_len: 1024,
             backend,
         };
@@ -35,6 +38,7 @@ impl Shape {
                 "len" => shape.len = number(1)?,
                 "ad" => shape.ad = vec![0xad; number(0)?].leak(),
                 "offset" => shape.offset = number(0)?,
+                "batch" => shape.batch = number(1)?,
                 "n" => shape.chunk_len = number(1)?,
                 "backend" => shape.backend = backend_named(value)?,
                 _ => return None,
