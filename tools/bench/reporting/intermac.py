@@ -66,6 +66,7 @@ def scp(lab: Lab) -> Blocks:
     families = {family: [f"{family}-{n}" for n in POWERS] for family in NATIVE}
     ciphers = [*families[GCM], NATIVE[CHACHA], *families[CHACHA], "aes128-cbc"]
     results = run_scp(lab, FILE_SIZE, 7, *ciphers)
+    login = median(run_scp(lab, 1, 7)[NATIVE_GCM]["seconds"])
     rate = {name: FILE_SIZE / median(result["seconds"]) / 1e6 for name, result in results.items()}
     added = {name: 100 * (result["wire"] / FILE_SIZE - 1) for name, result in results.items()}
 
@@ -96,10 +97,12 @@ def scp(lab: Lab) -> Blocks:
     def best(family: str) -> str:
         return figure(max(rate[name] for name in families[family]) / rate[NATIVE[family]])
 
+    login_share = login / median(results[NATIVE_GCM]["seconds"])
     ours = [added[name] for family in families.values() for name in family]
     rows = [
         [f"the best `{GCM}` against OpenSSH's own GCM", best(GCM), "at most 0.6"],
         [f"the best `{CHACHA}` against OpenSSH's own ChaCha20-Poly1305", best(CHACHA), "0.3"],
         ["bytes added to the file's", f"{min(ours):.0f}% to {max(ours):.0f}%", "10% to 30%"],
+        ["the login's share of the time with OpenSSH's own GCM", f"{login_share:.0%}", ""],
     ]
     return {"intermac-scp": f"{image}\n\n{table(['', 'ours', 'paper'], rows)}"}
