@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use sealwright::ErrorKind;
 
@@ -15,8 +15,8 @@ use crate::streams::{self, Source};
 pub struct Producer {
     child: Child,
     name: String,
-    /// Cleared once the process id may belong to someone else.
-    running: Arc<AtomicBool>,
+    /// The process id, or 0 while it may belong to someone else.
+    id: Arc<AtomicU32>,
 }
 
 impl Producer {
@@ -24,17 +24,22 @@ impl Producer {
     pub fn spawn(program: &OsString, arguments: &[OsString]) -> Result<(Self, Source)> {
         let name = program.display().to_string();
         let cannot_run = |error| Failure::about(format_args!("cannot run {name}"), error);
-        let child = Command::new(program)
-            .args(arguments)
-            .stdout(Stdio::piped())
-            .spawn();
-        let running = Arc::new(AtomicBool::new(true));
+        let id = Arc::new(AtomicU32::new(0));
+        #[cfg(unix)]
+        forward_signals(Arc::clone(&id));
+        // A signal before the id is known would leave the command running.
+        let child = signals::uninterrupted(|| {
+            Command::new(program)
+                .args(arguments)
+                .stdout(Stdio::piped())
+                .spawn()
+                .inspect(|child| id.store(child.id(), Ordering::SeqCst))
+        });
         let mut producer = Self {
             child: child.map_err(cannot_run)?,
             name: name.clone(),
-            running,
+            id,
         };
-        producer.forward_signals();
 
         let stdout = producer.child.stdout.take().expect("its output was piped");
         let output = streams::unbuffered(stdout).map_err(cannot_run)?;
@@ -59,28 +64,23 @@ impl Producer {
         );
         Err(Failure::new(ErrorKind::Io, message))
     }
+}
 
-    fn forward_signals(&self) {
-        #[cfg(unix)]
-        {
-            use rustix::process::{Pid, Signal, kill_process};
-            let (pid, running) = (Pid::from_child(&self.child), Arc::clone(&self.running));
-            signals::on_signal(move |signal| {
-                if let (Some(signal), true) = (
-                    Signal::from_named_raw(signal),
-                    running.load(Ordering::SeqCst),
-                ) {
-                    // It may have ended by itself.
-                    let _ = kill_process(pid, signal);
-                }
-            });
+#[cfg(unix)]
+fn forward_signals(id: Arc<AtomicU32>) {
+    use rustix::process::{Pid, Signal, kill_process};
+    signals::on_signal(move |signal| {
+        let pid = Pid::from_raw(id.load(Ordering::SeqCst).cast_signed());
+        if let (Some(pid), Some(signal)) = (pid, Signal::from_named_raw(signal)) {
+            // It may have ended by itself.
+            let _ = kill_process(pid, signal);
         }
-    }
+    });
 }
 
 impl Drop for Producer {
     fn drop(&mut self) {
-        self.running.store(false, Ordering::SeqCst);
+        self.id.store(0, Ordering::SeqCst);
         // This does nothing to a command that was waited for.
         if self.child.kill().is_ok() {
             let _ = self.child.wait();
