@@ -112,6 +112,8 @@ pub struct Output {
     replaced: Option<Handle>,
     /// Whether nothing was written to a staged file since it was synced.
     synced: bool,
+    /// Whether a sync has failed. The system reports lost pages only once.
+    damaged: bool,
 }
 
 impl Output {
@@ -122,6 +124,7 @@ impl Output {
             options,
             replaced: None,
             synced: false,
+            damaged: false,
         }
     }
 
@@ -172,14 +175,23 @@ impl Output {
     /// it earlier finds a full disk before some other step that cannot be undone.
     ///
     /// # Errors
-    /// [`Error::Io`].
+    /// [`Error::Io`]. Data may be lost then, so every later sync or commit fails too.
     pub fn sync(&mut self) -> Result<()> {
+        if self.damaged {
+            return Err(io::Error::other("an earlier sync of this output failed").into());
+        }
         if self.synced {
             return Ok(());
         }
-        match self.file.sync_all() {
+        let result = self.file.sync_all();
+        self.note_sync(result)
+    }
+
+    fn note_sync(&mut self, result: io::Result<()>) -> Result<()> {
+        match result {
             // Pipes and most devices have nothing to sync.
             Err(error) if self.staged.is_some() || place::is_storage(&self.file.metadata()?) => {
+                self.damaged = true;
                 Err(error.into())
             }
             _ => {
@@ -219,5 +231,23 @@ impl Write for Output {
 
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_sync_cannot_be_retried_into_a_commit() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("out");
+        let mut output = Output::create(&path).unwrap();
+        output.write_all(b"data").unwrap();
+        let full = io::ErrorKind::StorageFull.into();
+        assert!(output.note_sync(Err(full)).is_err());
+        assert!(output.sync().is_err());
+        assert!(output.commit().is_err());
+        assert!(!path.exists());
     }
 }
