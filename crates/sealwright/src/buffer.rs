@@ -21,14 +21,30 @@ impl Buffer {
     /// Makes the buffer at least `len` bytes long, keeping its contents.
     pub(crate) fn grow(&mut self, len: usize) {
         if len > self.len() {
-            let slack = if len < LARGE { 0 } else { PAGE - 1 };
-            let mut memory = vec![0; len + slack];
-            let start = memory.as_ptr().addr().wrapping_neg() & slack;
-            memory.truncate(start + len);
-            memory[start..][..self.len()].copy_from_slice(self);
-            *self = Self { memory, start };
+            let mut grown = Self::aligned(vec![0; len + slack(len)], len);
+            grown[..self.len()].copy_from_slice(self);
+            *self = grown;
         }
     }
+
+    /// `len` zeros whose pages have all been touched, or `None` if there is no memory.
+    pub(crate) fn try_zeros(len: usize) -> Option<Self> {
+        let (mut memory, total) = (Vec::new(), len.checked_add(slack(len))?);
+        memory.try_reserve_exact(total).ok()?;
+        memory.resize(total, 0);
+        Some(Self::aligned(memory, len))
+    }
+
+    fn aligned(mut memory: Vec<u8>, len: usize) -> Self {
+        let start = memory.as_ptr().addr().wrapping_neg() & slack(len);
+        memory.truncate(start + len);
+        Self { memory, start }
+    }
+}
+
+/// The most bytes that alignment can cost a buffer of `len`.
+fn slack(len: usize) -> usize {
+    if len < LARGE { 0 } else { PAGE - 1 }
 }
 
 impl Drop for Buffer {

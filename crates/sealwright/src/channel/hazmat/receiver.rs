@@ -8,6 +8,7 @@ use super::counters::Direction;
 use super::padding::{self, Verdict};
 use super::{CHUNK_OVERHEAD, ChunkCipher, Counters, grow, keyed, take_into};
 use crate::Backend;
+use crate::buffer::Buffer;
 use crate::channel::{Cipher, Error};
 
 /// The receiving end of one direction. It does no I/O and allocates nothing once made.
@@ -178,7 +179,7 @@ struct Assembler {
     backend: Backend,
     direction: Direction,
     /// The cap rounded up to whole chunks, and one byte for a delimiter.
-    buffer: Vec<u8>,
+    buffer: Buffer,
     max_len: usize,
     /// The bytes of the unfinished message: a multiple of N, below `max_len`.
     len: usize,
@@ -194,15 +195,11 @@ impl Assembler {
             return Err(Error::MessageCap);
         }
         let data_len = max_len.checked_next_multiple_of(direction.chunk_len);
-        let mut buffer = Vec::new();
-        grow(
-            &mut buffer,
-            data_len.ok_or(Error::OutOfMemory)?.saturating_add(1),
-        )?;
+        let buffer = data_len.and_then(|len| Buffer::try_zeros(len.saturating_add(1)));
         Ok(Self {
             backend: Backend::best(),
             direction,
-            buffer,
+            buffer: buffer.ok_or(Error::OutOfMemory)?,
             max_len,
             len: 0,
             complete: None,
@@ -244,11 +241,5 @@ impl Assembler {
         self.buffer[..self.used].zeroize();
         self.used = 0;
         self.complete = None;
-    }
-}
-
-impl Drop for Assembler {
-    fn drop(&mut self) {
-        self.wipe();
     }
 }
