@@ -23,6 +23,8 @@ pub enum Operation {
         from: usize,
         signed: bool,
     },
+    /// Halves signed elements of this size, saturating at the two bounds.
+    Pack(usize, i64, i64),
     /// Each element comes from a place that only the instruction decides.
     Shuffle(usize, fn(Place) -> Source),
     /// PSHUFB.
@@ -83,7 +85,6 @@ const OPAQUE: &[&str] = &[
     "movhp",
     "movs",
     "pabs",
-    "pack",
     "padd",
     "pavg",
     "pclmul",
@@ -286,6 +287,10 @@ fn arithmetic(i: &Instruction, name: &str) -> Option<Operation> {
     let fixed = i.op_kind(i.op_count() - 1) == OpKind::Immediate8;
     let (stem, size) = match name {
         "pand" | "pandn" | "por" | "pxor" | "ptest" => (name, 8),
+        "packsswb" => return Some(Pack(2, i8::MIN.into(), i8::MAX.into())),
+        "packuswb" => return Some(Pack(2, 0, u8::MAX.into())),
+        "packssdw" => return Some(Pack(4, i16::MIN.into(), i16::MAX.into())),
+        "packusdw" => return Some(Pack(4, 0, u16::MAX.into())),
         _ => split(name)?,
     };
     let compare = |signed, relation| Compare {

@@ -120,6 +120,15 @@ impl State {
                 let extend = |x| if signed { sign_extend(x, from) } else { x };
                 out = build(count * to, to, |n| b.at(n, from).rearrange(extend));
             }
+            Operation::Pack(size, least, most) => {
+                let (sources, per_lane) = ([a()?, b], 16 / size);
+                let saturate = |x, _| (sign_extend(x, size) as i64).clamp(least, most) as u64;
+                out = build(len, size / 2, |n| {
+                    let (half, k) = (n / per_lane, n % per_lane);
+                    let element = sources[half % 2].at(half / 2 * per_lane + k, size);
+                    element.compute(element, saturate)
+                });
+            }
             Operation::Shuffle(size, source) => {
                 let (a, count, per_lane) = (a()?, len / size, 16 / size);
                 for n in 0..count {

@@ -7,7 +7,9 @@ use super::marks::{assert_secret, publishing, secret, secret_array};
 use super::with_ad_lens;
 
 /// Around the blocks and the rows.
-const LENS: &[usize] = &[0, 1, 15, 16, 17, 31, 32, 47, 100, 255, 256, 300, 1024, 2100, 2700];
+const LENS: &[usize] = &[
+    0, 1, 15, 16, 17, 31, 32, 47, 100, 255, 256, 300, 1024, 2100, 2700,
+];
 
 pub fn cope() {
     let key = Cope::new(&secret_array());
