@@ -153,11 +153,11 @@ pub(super) fn write_partial_word<V: Vector>(word: V, bytes: &mut [u8]) {
     }
     let mut whole = [0; 16];
     word.store(&mut whole);
-    let mut done = 0;
+    // As in reading, two writes that may overlap cover any length.
     for size in [8, 4, 2, 1] {
-        if len & size != 0 {
-            bytes[done..done + size].copy_from_slice(&whole[done..done + size]);
-            done += size;
+        if let Some(tail) = len.checked_sub(size) {
+            bytes[..size].copy_from_slice(&whole[..size]);
+            return bytes[tail..].copy_from_slice(&whole[tail..len]);
         }
     }
 }

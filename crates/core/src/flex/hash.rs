@@ -64,17 +64,25 @@ fn absorb_some<E: Engine<N>, const N: usize>(
         return e.permute::<false>(states);
     }
 
-    let (mut ends, mut longest) = ([0; N], 0);
+    let (mut ends, mut shortest, mut longest) = ([0; N], usize::MAX, 0);
     for (end, input) in ends[..states.len()].iter_mut().zip(inputs) {
         *end = if input.len() <= limit {
             input.len().max(1)
         } else {
             0
         };
-        longest = longest.max(*end);
+        (shortest, longest) = (shortest.min(*end), longest.max(*end));
+    }
+    let mut offset = 0;
+    // Nor does it while every input has more to come, as the leaves of a tree do.
+    while N > 1 && offset + 32 < shortest {
+        for (state, input) in states.iter_mut().zip(inputs) {
+            *state = e.load_partial(&input[offset..offset + 32]).join(*state);
+        }
+        e.permute::<false>(states);
+        offset += 32;
     }
     let mut step = Step::<_, N>::new(e.zero());
-    let mut offset = 0;
     while offset < longest {
         for (i, state) in states.iter().enumerate() {
             if offset < ends[i] {
