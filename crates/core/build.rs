@@ -11,9 +11,10 @@ fn main() {
             .any(|f| f == feature)
     };
 
-    let x86 = arch == "x86_64" && has("sse2");
+    // The assembly takes 64-bit pointers, which the x32 ABI lacks.
+    let x86 = arch == "x86_64" && has("sse2") && var("CARGO_CFG_TARGET_POINTER_WIDTH") == "64";
     let arm = arch == "aarch64" && has("neon") && var("CARGO_CFG_TARGET_ENDIAN") == "little";
-    let emulated = x86 && !var("CARGO_FEATURE_EMULATED_BACKENDS").is_empty();
+    let emulated = x86 && !var("CARGO_FEATURE__EMULATED_BACKENDS").is_empty();
     for (name, present) in [("x86", x86), ("arm", arm), ("emulated", emulated)] {
         println!("cargo::rustc-check-cfg=cfg({name})");
         if present {

@@ -8,6 +8,7 @@ mod aes128;
 mod arm;
 mod barrier;
 mod block_cipher;
+#[cfg_attr(not(x86), expect(dead_code, reason = "only x86 has a conveyor"))]
 pub(crate) mod conveyor;
 pub(crate) mod field;
 pub(crate) mod kernel;

@@ -43,10 +43,11 @@ pub(crate) fn known_answer(backend: Backend) -> bool {
     tag == ANSWER && full_width_agrees(backend, &buffer)
 }
 
-/// Only large batches reach Simpira's full-width kernel, so it is compared with the one-block code.
+/// Only large batches reach Simpira's kernels for whole rows and for most of a row, so they are
+/// compared with the one-block code.
 fn full_width_agrees(backend: Backend, data: &[u8]) -> bool {
     [hazmat::permute, hazmat::unpermute].iter().all(|apply| {
-        let mut together: [_; MAX_WIDTH] = core::array::from_fn(|i| data.as_chunks().0[i]);
+        let mut together: [_; MAX_WIDTH + 7] = core::array::from_fn(|i| data.as_chunks().0[i]);
         let mut alone = together;
         apply(backend, Permutation::Simpira, &mut together);
         for block in alone.chunks_mut(1) {

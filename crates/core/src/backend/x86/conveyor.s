@@ -237,6 +237,7 @@
     inc {row}
     lea {next}, [{row} + 1]
     or {next}, {last_step}
+    // A CPU without BMI1 runs this as `bsf`, which agrees since the operand is not zero.
     tzcnt {next}, {next}
     shl {next}, 6
     add {next}, {steps}
