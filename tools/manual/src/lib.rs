@@ -12,7 +12,10 @@ macro_rules! pages {
 pages! {
     readme = "README.md",
     channels = "docs/channels.md",
+    copa = "docs/copa.md",
     files = "docs/files.md",
     flex = "docs/flex.md",
+    mee_cbc = "docs/mee-cbc.md",
     records = "docs/records.md",
+    riv = "docs/riv.md",
 }
