@@ -69,15 +69,16 @@ fn options() -> Option<Options> {
     Some(options)
 }
 
-/// Measures the chosen rows as they are asked for. `None` if a prefix fits no row.
+/// Measures the chosen rows. `None` if a prefix fits no row.
 fn outcomes(options: &Options) -> Option<impl Iterator<Item = (&Row, Outcome)>> {
     let fits = |row: &Row, prefix: &String| row.id.starts_with(prefix);
     let prefixes = &options.names;
     let known = prefixes.iter().all(|p| ROWS.iter().any(|row| fits(row, p)));
-    let chosen = ROWS
+    let chosen: Vec<_> = ROWS
         .iter()
-        .filter(move |row| prefixes.is_empty() || prefixes.iter().any(|p| fits(row, p)));
-    known.then(|| chosen.filter_map(|row| Some((row, row.measure(options.backend, options.time)?))))
+        .filter(|row| prefixes.is_empty() || prefixes.iter().any(|p| fits(row, p)))
+        .collect();
+    known.then(|| rows::measure(&chosen, options.backend, options.time).into_iter())
 }
 
 fn print_table(options: &Options) -> Option<()> {

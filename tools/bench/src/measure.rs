@@ -23,7 +23,7 @@ pub struct Speed {
 
 impl Speed {
     /// The better of the two in each direction.
-    fn max(self, other: Self) -> Self {
+    pub fn max(self, other: Self) -> Self {
         Self {
             seal: self.seal.max(other.seal),
             open: self.open.max(other.open),

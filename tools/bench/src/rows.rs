@@ -76,15 +76,30 @@ pub struct Outcome {
     pub ratio: f64,
 }
 
-impl Row {
-    /// `None` if this machine or back end lacks one side.
-    pub fn measure(&self, backend: Backend, time: Duration) -> Option<Outcome> {
-        let mut entries = [self.ours, self.peer]
-            .map(|(spec, _)| entry(spec, backend).expect("a row names what the catalogue has"));
-        let speeds = race(time, &mut entries);
-        let (ours, peer) = (speeds[0]?, speeds[1]?);
-        let (seal, open) = (ours.seal / peer.seal, ours.open / peer.open);
-        let ratio = if self.open_only { open } else { seal.min(open) };
-        Some(Outcome { ours, peer, ratio })
+/// Rows take turns too, so that a busy spell of a shared host cannot fall on one alone.
+const TURNS: u32 = 8;
+
+/// Gives each row `time`. One of which this machine or back end lacks a side is left out.
+pub fn measure<'a>(rows: &[&'a Row], backend: Backend, time: Duration) -> Vec<(&'a Row, Outcome)> {
+    let mut best = vec![[Speed::default(); 2]; rows.len()];
+    for _ in 0..TURNS {
+        for (row, best) in rows.iter().zip(&mut best) {
+            let mut entries = [row.ours, row.peer]
+                .map(|(spec, _)| entry(spec, backend).expect("a row names what the catalogue has"));
+            if let [Some(ours), Some(peer)] = race(time / TURNS, &mut entries)[..] {
+                *best = [best[0].max(ours), best[1].max(peer)];
+            }
+        }
     }
+    let measured = rows
+        .iter()
+        .zip(best)
+        .filter(|(_, [ours, _])| ours.seal > 0.0);
+    measured
+        .map(|(&row, [ours, peer])| {
+            let (seal, open) = (ours.seal / peer.seal, ours.open / peer.open);
+            let ratio = if row.open_only { open } else { seal.min(open) };
+            (row, Outcome { ours, peer, ratio })
+        })
+        .collect()
 }
