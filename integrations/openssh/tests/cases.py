@@ -328,11 +328,12 @@ def flipped_bit(rig: Rig, cipher: str, victim: str, byte: int | None) -> None:
 def keystroke_timing_stays_obscured(rig: Rig, cipher: str) -> None:
     """ssh tells typing from bulk data by how few bytes wait to be sent, and a chunk is not few."""
     keyboard, terminal = pty.openpty()
-    with serve(rig) as server, open(keyboard, "wb", buffering=0) as keys:
+    # Only root can hand out a terminal on every system. For ssh it is enough to have asked for one,
+    # and it goes on without if it was given no command.
+    settings = "PermitTTY no", "ForceCommand echo; read line"
+    with serve(rig, *settings) as server, open(keyboard, "wb", buffering=0) as keys:
         log = server.log_file.with_name("client")
-        command = rig.command(
-            "ssh", server, "-vvv", "-E", str(log), "-tt", "-c", cipher, "rig", "echo; read line"
-        )
+        command = rig.command("ssh", server, "-vvv", "-E", str(log), "-c", cipher, "rig")
         with subprocess.Popen(
             command, stdin=terminal, stdout=subprocess.PIPE, stderr=terminal, env=rig.environment
         ) as client:
