@@ -58,6 +58,23 @@ fn any_changed_byte_and_any_cut() {
     }
 }
 
+/// These lengths reach the wide kernels, with a last row that is short, full or left to narrow code.
+#[test]
+fn any_changed_word_of_a_long_message() {
+    for config in authenticated_configs() {
+        let nonce = nonce_for(config, 8);
+        for flex in on_each_backend(config, &KEY, b"") {
+            for len in [64 * 5, 64 * 8, 64 * 10 + 50, 64 * 19 + 1] {
+                let sealed = seal(&flex, &nonce, b"", &bytes(2, len));
+                // A step of 15 meets every word, and moves through the places in one.
+                for changed in with_each_byte_changed(&sealed).step_by(15) {
+                    assert_rejected(&flex, opening(config, &nonce), b"", &changed);
+                }
+            }
+        }
+    }
+}
+
 #[test]
 fn any_changed_byte_of_the_key_or_the_setup_data() {
     for config in authenticated_configs() {
