@@ -10,6 +10,7 @@ use super::bulk::bulk;
 use super::engine::{Engine, Step, no_slices};
 use super::permutation::MAX_WIDTH;
 use super::subkey::Subkey;
+use crate::backend::conveyor::{GROUPS, MAX_LANES};
 use crate::backend::{Block, Vector};
 
 /// Where a pass stands in one message.
@@ -214,7 +215,10 @@ fn for_wide_kernel<const N: usize>(key: &Subkey, index: u64, blocks: usize) -> u
     let (fewest, past_row) = match key.pi.permutation {
         _ if N > 1 => (MAX_WIDTH, 0),
         // The CPU overlaps a few calls of Simpira by itself, sooner than a row would take them.
-        Permutation::Simpira => (5, (index as usize).wrapping_add(blocks) % 8),
+        Permutation::Simpira => (
+            5,
+            (index as usize).wrapping_add(blocks) % (GROUPS * MAX_LANES),
+        ),
         Permutation::Sparkle => (3, 0),
     };
     match past_row {
