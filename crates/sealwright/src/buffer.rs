@@ -27,6 +27,16 @@ impl Buffer {
         }
     }
 
+    /// Like [`grow`](Self::grow), but a lack of memory is an error.
+    pub(crate) fn try_grow(&mut self, len: usize) -> io::Result<()> {
+        if len > self.len() {
+            let mut grown = Self::try_zeros(len).ok_or(io::ErrorKind::OutOfMemory)?;
+            grown[..self.len()].copy_from_slice(self);
+            *self = grown;
+        }
+        Ok(())
+    }
+
     /// `len` zeros whose pages have all been touched, or `None` if there is no memory.
     pub(crate) fn try_zeros(len: usize) -> Option<Self> {
         let (mut memory, total) = (Vec::new(), len.checked_add(slack(len))?);

@@ -139,7 +139,7 @@ pub(crate) fn read_until(
     let mut len = 0;
     while len <= limit && !enough(&buffer[..len]) {
         if len == buffer.len() {
-            buffer.grow((2 * len).max(1024).min(limit + 1));
+            buffer.try_grow((2 * len).max(1024).min(limit + 1))?;
         }
         match read_at_least(&mut input, &mut buffer[len..], 1)? {
             0 => break,
