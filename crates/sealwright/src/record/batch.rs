@@ -4,7 +4,7 @@ use std::{fmt, mem};
 
 use sealwright_core::flex::Message;
 
-use super::Records;
+use super::{Records, no_memory};
 use crate::buffer::Buffer;
 use crate::{Error, Result, random};
 
@@ -35,18 +35,19 @@ impl Batch {
 
     /// Adds rows of these lengths, and returns their room.
     #[inline]
-    fn append(&mut self, lens: impl Iterator<Item = usize>) -> &mut [u8] {
+    fn append(&mut self, lens: impl ExactSizeIterator<Item = usize>) -> Result<&mut [u8]> {
+        self.offsets.try_reserve(lens.len()).map_err(no_memory)?;
         let start = self.end();
         let mut end = start;
         self.offsets.extend(lens.map(move |len| {
-            end += len;
+            end = end.saturating_add(len);
             end
         }));
         let end = self.end();
         if end > self.bytes.len() {
-            self.bytes.grow(end.max(2 * start));
+            self.bytes.try_grow(end.max(2 * start))?;
         }
-        &mut self.bytes[start..end]
+        Ok(&mut self.bytes[start..end])
     }
 
     /// The number of rows.
@@ -128,7 +129,7 @@ impl Records {
         let mut nonces = vec![0; group.len() * nonce_len];
         random::fill(&mut nonces)?;
 
-        let mut rest = batch.append(group.iter().map(|(_, value)| value.len() + overhead));
+        let mut rest = batch.append(group.iter().map(|(_, value)| value.len() + overhead))?;
         let messages = group.iter().enumerate().map(|(i, &(ad, value))| {
             let (name, buffer) = take(&mut rest, value.len() + overhead).split_at_mut(id_len);
             if let Some(name) = name.first_chunk_mut() {
@@ -144,19 +145,34 @@ impl Records {
 
     /// [`Records::open`] for each pair of associated data and record. The records may be under
     /// different keys, and one that is rejected fails alone.
+    ///
+    /// # Panics
+    /// If memory runs out, which [`Records::try_open_batch`] returns as an error.
     pub fn open_batch<'a>(&self, rows: impl IntoIterator<Item = (&'a [u8], &'a [u8])>) -> Batch {
+        self.try_open_batch(rows).expect("no memory for the batch")
+    }
+
+    /// [`Records::open_batch`], for a program that must outlive a lack of memory.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if memory runs out. A rejected record is no error here: see [`Batch::rejected`].
+    pub fn try_open_batch<'a>(
+        &self,
+        rows: impl IntoIterator<Item = (&'a [u8], &'a [u8])>,
+    ) -> Result<Batch> {
         let mut rows = rows.into_iter().fuse();
         let (mut batch, mut group) = (Batch::new(), Vec::with_capacity(GROUP));
         let mut scratch = Buffer::default();
         while next_group(&mut rows, &mut group) {
-            self.open_group(&group, &mut scratch, &mut batch);
+            self.open_group(&group, &mut scratch, &mut batch)?;
         }
-        batch
+        Ok(batch)
     }
 
     /// Opens copies of the records in `scratch`, and gathers their values.
-    fn open_group(&self, group: &[Row<'_>], scratch: &mut Buffer, batch: &mut Batch) {
-        scratch.grow(group.iter().map(|(_, record)| record.len()).sum());
+    fn open_group(&self, group: &[Row<'_>], scratch: &mut Buffer, batch: &mut Batch) -> Result<()> {
+        let lens = group.iter().map(|(_, record)| record.len());
+        scratch.try_grow(lens.fold(0, usize::saturating_add))?;
         let mut rest = &mut scratch[..];
         let mut keys = [0; GROUP];
         let messages = group.iter().zip(&mut keys).map(|(&(ad, record), key)| {
@@ -174,10 +190,14 @@ impl Records {
         let rejected = (first..)
             .zip(&messages)
             .filter(|(_, it)| it.result().is_err());
-        batch.rejected.extend(rejected.map(|(row, _)| row));
+        for (row, _) in rejected {
+            batch.rejected.try_reserve(1).map_err(no_memory)?;
+            batch.rejected.push(row);
+        }
         let values = messages.iter().map(|it| it.result().unwrap_or_default());
-        let mut rest = batch.append(values.clone().map(<[u8]>::len));
+        let mut rest = batch.append(values.clone().map(<[u8]>::len))?;
         values.for_each(|value| take(&mut rest, value.len()).copy_from_slice(value));
+        Ok(())
     }
 
     /// Opens each message under the subkey at its position in `keys`, with one call for each key.

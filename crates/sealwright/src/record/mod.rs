@@ -15,13 +15,16 @@
 //! ```
 
 mod batch;
+mod subkeys;
 
-use std::fmt;
+use std::collections::TryReserveError;
+use std::{fmt, io};
 
 use sealwright_core::flex::{Config, Flex};
 use zeroize::Zeroizing;
 
 pub use self::batch::Batch;
+use self::subkeys::Subkeys;
 use crate::{Error, Key, KeyId, Keyring, Result, key, random};
 
 const NONCE_LEN: usize = 16;
@@ -40,8 +43,7 @@ enum Kind {
 #[derive(Clone)]
 pub struct Records {
     kind: Kind,
-    /// The primary first. Never empty.
-    subkeys: Vec<(KeyId, Flex)>,
+    subkeys: Subkeys,
 }
 
 impl Records {
@@ -103,7 +105,7 @@ impl Records {
         let subkey = |key: &Key| key::flex(config, key.expose_bytes(), &setup);
         Self {
             kind,
-            subkeys: keys.iter().map(|key| (key.id(), subkey(key))).collect(),
+            subkeys: Subkeys::new(keys.iter().map(|key| (key.id(), subkey(key))).collect()),
         }
     }
 
@@ -115,8 +117,8 @@ impl Records {
     /// Encrypts `value` under the primary key. Opening needs the same `ad`, which is not stored.
     ///
     /// # Errors
-    /// [`Error::Io`] if the system's random source fails, and [`Error::Scheme`] past
-    /// [`MAX_MESSAGE_LEN`](crate::flex::MAX_MESSAGE_LEN).
+    /// [`Error::Io`] if the system's random source fails or memory runs out, and [`Error::Scheme`]
+    /// past [`MAX_MESSAGE_LEN`](crate::flex::MAX_MESSAGE_LEN).
     pub fn seal(&self, ad: &[u8], value: &[u8]) -> Result<Vec<u8>> {
         let mut nonce = [0; NONCE_LEN];
         let nonce = &mut nonce[..self.config().hidden_nonce_len()];
@@ -133,7 +135,7 @@ impl Records {
         ad: &[u8],
         value: &[u8],
     ) -> Result<Vec<u8>> {
-        let mut record = Vec::with_capacity(value.len() + self.overhead());
+        let mut record = with_room(value.len() + self.overhead())?;
         self.lay_out(*id, value, &mut record);
         flex.seal_in_place(nonce, ad, &mut record[self.id_len()..])?;
         Ok(record)
@@ -152,10 +154,12 @@ impl Records {
     /// Decrypts a record that any key of the keyring sealed.
     ///
     /// # Errors
-    /// Always [`Error::Rejected`]. [`Records::key_id`] tells whether a key is missing.
+    /// [`Error::Rejected`] whatever is wrong with the record; [`Records::missing_key`] tells
+    /// whether the cause is a missing key. [`Error::Io`] if memory runs out.
     pub fn open(&self, ad: &[u8], record: &[u8]) -> Result<Vec<u8>> {
         let (key, sealed) = self.split(record).ok_or(Error::Rejected)?;
-        let mut value = vec![0; sealed.len()];
+        let mut value = with_room(sealed.len())?;
+        value.resize(sealed.len(), 0);
         let len = self.subkeys[key].1.open(b"", ad, sealed, &mut value)?;
         value.truncate(len);
         Ok(value)
@@ -189,6 +193,16 @@ impl Records {
         Some(KeyId::from_bytes(*id))
     }
 
+    /// The key that a record names, if the keyring lacks it. What is too short to be a record
+    /// names none.
+    ///
+    /// Ask this after a record was rejected. The id is not authenticated: a record that is damaged
+    /// in its first four bytes, or something that is no record, names a missing key too.
+    pub fn missing_key(&self, record: &[u8]) -> Option<KeyId> {
+        self.key_id(record)
+            .filter(|&id| record.len() >= self.overhead() && self.subkeys.position(id).is_none())
+    }
+
     /// Whether a record names a key other than the primary. This does not authenticate it.
     pub fn needs_rotation(&self, record: &[u8]) -> bool {
         self.key_id(record)
@@ -210,7 +224,7 @@ impl Records {
             return Some((0, record));
         }
         let id = self.key_id(record)?;
-        let key = self.subkeys.iter().position(|subkey| subkey.0 == id)?;
+        let key = self.subkeys.position(id)?;
         Some((key, &record[KeyId::LEN..]))
     }
 
@@ -225,6 +239,19 @@ impl Records {
             KeyId::LEN
         }
     }
+}
+
+/// An empty vector that takes `len` bytes without allocating again.
+#[inline]
+fn with_room(len: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(len).map_err(no_memory)?;
+    Ok(bytes)
+}
+
+#[cold]
+fn no_memory(_: TryReserveError) -> Error {
+    Error::Io(io::ErrorKind::OutOfMemory.into())
 }
 
 impl fmt::Debug for Records {

@@ -1,5 +1,8 @@
 //! Records: each kind, rotation, batches, damage, and frozen samples.
 
+#[cfg(target_os = "linux")]
+mod memory;
+
 use sealwright::record::Records;
 use sealwright::{Error, ErrorKind, Key, Keyring};
 
@@ -150,6 +153,39 @@ fn batches_agree_with_single_calls_across_keys_and_a_bad_row_fails_alone() {
             column.extend_from_slice(expected.unwrap_or_default());
         }
         assert_eq!(opened.as_bytes(), column);
+    }
+}
+
+#[test]
+fn each_key_of_a_large_keyring_opens_its_record() {
+    let keys = (0..=255).map(|seed| Key::from_bytes(&[seed; 32]));
+    let records = Records::deterministic(&Keyring::new(keys).unwrap(), "p");
+    let sealed = records.lookup_values(b"", b"value").unwrap();
+    for record in &sealed {
+        assert_eq!(records.open(b"", record).unwrap(), b"value");
+        assert_eq!(records.missing_key(record), None);
+    }
+    let rows = sealed.iter().map(|record| (&b""[..], &record[..]));
+    let opened = records.try_open_batch(rows).unwrap();
+    assert_eq!(opened.as_bytes(), b"value".repeat(256));
+}
+
+#[test]
+fn a_missing_key_is_named_and_other_faults_name_none() {
+    let lost = keyring(&[3]);
+    let named = [Some(lost.primary().id()), Some(lost.primary().id()), None];
+    let pairs = kinds(&keyring(&[1, 2]), "p")
+        .into_iter()
+        .zip(kinds(&lost, "p"));
+    for ((reader, writer), named) in pairs.zip(named) {
+        let record = writer.seal(b"", b"").unwrap();
+        assert!(is_rejected(reader.open(b"", &record)));
+        assert_eq!(reader.missing_key(&record), named);
+        assert_eq!(reader.missing_key(&record[..record.len() - 1]), None);
+
+        let mut damaged = reader.seal(b"", b"value").unwrap();
+        *damaged.last_mut().unwrap() ^= 1;
+        assert_eq!(reader.missing_key(&damaged), None);
     }
 }
 
