@@ -3,6 +3,7 @@
 use std::io;
 
 use crate::file::{PassphraseCost, Slot};
+use crate::output::Late;
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -134,6 +135,13 @@ impl Error {
         }
     }
 
+    /// Whether an [`Output`](crate::output::Output) has taken its name in spite of this error, as
+    /// when its directory could not be synced afterwards. The message then says so too.
+    pub fn output_was_committed(&self) -> bool {
+        let Self::Io(error) = self else { return false };
+        error.get_ref().is_some_and(|inner| inner.is::<Late>())
+    }
+
     pub(crate) fn bad_key(reason: &'static str) -> Self {
         Self::BadKey { line: None, reason }
     }
@@ -154,6 +162,9 @@ impl Error {
         match *self {
             Self::Damaged { offset } => Self::Damaged { offset },
             Self::BadArmor(reason) => Self::BadArmor(reason),
+            Self::Io(ref error) if error.kind() == io::ErrorKind::OutOfMemory => {
+                Self::Io(io::ErrorKind::OutOfMemory.into())
+            }
             _ => Self::Io(io::Error::other(self.to_string())),
         }
     }

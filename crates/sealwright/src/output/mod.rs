@@ -17,6 +17,9 @@
 //! # Ok::<(), sealwright::Error>(())
 //! ```
 
+mod attributes;
+mod durable;
+mod original;
 mod place;
 mod shared;
 mod staged;
@@ -25,8 +28,8 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use same_file::Handle;
-
+pub(crate) use self::durable::Late;
+use self::original::Original;
 pub use self::staged::Canceller;
 use self::staged::Staged;
 use crate::{Error, Result};
@@ -98,8 +101,9 @@ impl Options {
 
 /// A file being written. Dropping it without [`commit`](Self::commit) discards it.
 ///
-/// On Linux it has no name until then, so even a killed process leaves nothing. Elsewhere, and on
-/// file systems without `O_TMPFILE`, it is a hidden file; see [`canceller`](Self::canceller).
+/// On Linux it has no name until the commit, which gives it a hidden one, `.sealwright-…`, for a
+/// sync and a rename. Elsewhere, and on file systems without `O_TMPFILE`, it has that name from the
+/// start. A killed process can leave the hidden file behind; see [`canceller`](Self::canceller).
 /// Writes are not buffered.
 #[derive(Debug)]
 #[must_use = "an output is discarded unless it is committed"]
@@ -109,7 +113,7 @@ pub struct Output {
     staged: Option<Staged>,
     options: Options,
     /// The file being replaced, locked until this is dropped.
-    replaced: Option<Handle>,
+    replaced: Option<Original>,
     /// Whether nothing was written to a staged file since it was synced.
     synced: bool,
     /// Whether a sync has failed. The system reports lost pages only once.
@@ -138,9 +142,10 @@ impl Output {
 
     /// Starts a new version of an existing file, and returns the present version to read from.
     ///
-    /// The new version keeps the permissions and, where the process may, the owner. The call waits
-    /// until other replacements of the file have ended, so that none is lost. If something else
-    /// puts a new file in its place meanwhile, [`commit`](Self::commit) fails.
+    /// The new version keeps the permissions, the owner and on Linux the extended attributes, as far
+    /// as the process and the file system allow. Where there are locks, the call waits until other
+    /// replacements of the file have ended. If something else replaces or changes the file
+    /// meanwhile, [`commit`](Self::commit) fails and keeps that version.
     ///
     /// # Errors
     /// [`Error::Usage`] if it is no regular file, and [`Error::Io`].
@@ -149,13 +154,21 @@ impl Output {
         if !target.metadata()?.is_file() {
             return Err(Error::Usage("only a regular file can be replaced"));
         }
-        let lock = place::lock(&target)?;
-        let original = lock.as_file().try_clone()?;
+        let original = Original::lock(&target)?;
+        let present = original.file().try_clone()?;
         let (file, staged) = Staged::beside(target)?;
-        place::copy_access(&original, &file)?;
         let mut output = Self::new(file, Some(staged), Options::new().overwrite(true));
-        output.replaced = Some(lock);
-        Ok((original, output))
+        output.replaced = Some(original);
+        Ok((present, output))
+    }
+
+    /// Makes an output from [`replace`](Self::replace) keep the old file's times of access and
+    /// modification too, for when the data that it stands for stays the same.
+    pub fn keep_times(mut self) -> Self {
+        if let Some(original) = &mut self.replaced {
+            original.keep_times = true;
+        }
+        self
     }
 
     /// The open file behind a direct output: a device or a pipe, where writes cannot be taken back.
@@ -183,7 +196,7 @@ impl Output {
         if self.synced {
             return Ok(());
         }
-        let result = self.file.sync_all();
+        let result = durable::sync_file(&self.file);
         self.note_sync(result)
     }
 
@@ -202,24 +215,18 @@ impl Output {
     }
 
     /// Syncs the file and gives it its name, in one step that other processes cannot see half of.
+    /// Once this has returned, the file survives a crash.
     ///
     /// # Errors
     /// Those of [`Options::open`], which are checked again. [`Error::Io`] also if the output was
-    /// cancelled.
+    /// cancelled. The target is then as it was, unless [`Error::output_was_committed`] holds.
     pub fn commit(mut self) -> Result<()> {
         self.sync()?;
-        if let Some(staged) = &self.staged {
-            self.options.check(staged.target())?;
-            // Only replacements take the lock, so a plain writer may have got in first.
-            if let Some(old) = &self.replaced
-                && Handle::from_path(staged.target())? != *old
-            {
-                let reason = "another program replaced the file meanwhile; its version is kept";
-                return Err(io::Error::other(reason).into());
-            }
-            staged.commit(&self.file, self.options.overwrite)?;
-        }
-        Ok(())
+        let Some(staged) = &self.staged else {
+            return Ok(durable::close_copy(&self.file)?);
+        };
+        self.options.check(staged.target())?;
+        staged.commit(self.file, self.options.overwrite, self.replaced.as_ref())
     }
 }
 

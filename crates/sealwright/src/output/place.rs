@@ -1,10 +1,8 @@
-//! What a path leads to, and who may use the file there.
+//! What a path leads to.
 
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-
-use same_file::Handle;
 
 use super::shared;
 
@@ -81,56 +79,7 @@ pub(super) fn open_direct(path: &Path) -> io::Result<Option<File>> {
     options.open(path).map(Some)
 }
 
-/// Opens and locks the file at `path`.
-pub(super) fn lock(path: &Path) -> io::Result<Handle> {
-    loop {
-        // NFS grants the lock to writers only; elsewhere a read-only file can be locked too.
-        let writable = File::options().read(true).write(true).open(path);
-        let file = writable.or_else(|_| File::open(path))?;
-        file.lock()?;
-        // Whoever held the lock may have put a new file in this one's place.
-        let locked = Handle::from_file(file)?;
-        if locked == Handle::from_path(path)? {
-            return Ok(locked);
-        }
-    }
-}
-
-/// Gives `new` the permissions of `old` and, as far as this process may, its owner and group.
-pub(super) fn copy_access(old: &File, new: &File) -> io::Result<()> {
-    let metadata = old.metadata()?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-        let group = Some(metadata.gid());
-        if fchown(new, Some(metadata.uid()), group)
-            .or_else(|_| fchown(new, None, group))
-            .is_err()
-        {
-            // The group's rights must not pass to a different group.
-            return new.set_permissions(fs::Permissions::from_mode(metadata.mode() & !0o070));
-        }
-    }
-    #[cfg(target_os = "linux")]
-    copy_acl(old, new)?;
-    new.set_permissions(metadata.permissions())
-}
-
-#[cfg(target_os = "linux")]
-fn copy_acl(old: &File, new: &File) -> io::Result<()> {
-    use rustix::fs::{XattrFlags, fgetxattr, fremovexattr, fsetxattr};
-    use rustix::io::Errno;
-    const NAME: &str = "system.posix_acl_access";
-    // No extended attribute is larger.
-    let mut acl = vec![0; 1 << 16];
-    let copied = match fgetxattr(old, NAME, &mut acl[..]) {
-        Ok(len) => fsetxattr(new, NAME, &acl[..len], XattrFlags::empty()),
-        // The new file may have inherited one from its directory.
-        Err(Errno::NODATA) => fremovexattr(new, NAME),
-        Err(error) => Err(error),
-    };
-    match copied {
-        Ok(()) | Err(Errno::NODATA | Errno::NOTSUP) => Ok(()),
-        Err(error) => Err(error.into()),
-    }
+/// The directory of `target`, an absolute path.
+pub(super) fn directory(target: &Path) -> &Path {
+    target.parent().unwrap_or(target)
 }

@@ -1,12 +1,16 @@
 //! The temporary file behind an output, and the step that gives it its name.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::process;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use tempfile::TempPath;
 
+use super::durable::{self, Late};
+use super::original::Original;
+use super::place::directory;
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -24,6 +28,8 @@ enum State {
 pub(super) struct Staged {
     target: PathBuf,
     state: Arc<Mutex<State>>,
+    /// The process that made the file. Its forks must leave the hidden name alone.
+    process: u32,
 }
 
 impl Staged {
@@ -31,30 +37,22 @@ impl Staged {
     pub(super) fn beside(target: PathBuf) -> io::Result<(File, Self)> {
         #[cfg(target_os = "linux")]
         if let Some(file) = unnamed::create(directory(&target)) {
-            return Ok((
-                file,
-                Self {
-                    target,
-                    state: Arc::new(Mutex::new(State::Unnamed)),
-                },
-            ));
+            return Ok((file, Self::new(target, State::Unnamed)));
         }
         Self::named(target)
     }
 
     fn named(target: PathBuf) -> io::Result<(File, Self)> {
-        let mut options = File::options();
-        options.write(true).create_new(true);
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let (file, name) = hidden_name(&target, |name| options.open(name))?;
-        Ok((
-            file,
-            Self {
-                target,
-                state: Arc::new(Mutex::new(State::Named(name))),
-            },
-        ))
+        let (file, name) = hidden_name(&target, create_private)?;
+        Ok((file, Self::new(target, State::Named(name))))
+    }
+
+    fn new(target: PathBuf, state: State) -> Self {
+        Self {
+            target,
+            state: Arc::new(Mutex::new(state)),
+            process: process::id(),
+        }
     }
 
     pub(super) fn target(&self) -> &Path {
@@ -65,33 +63,77 @@ impl Staged {
         Canceller(Arc::downgrade(&self.state))
     }
 
-    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
-    pub(super) fn commit(&self, file: &File, overwrite: bool) -> Result<()> {
+    /// Puts `file` in the target's place. Only a [`Late`] error has changed the target.
+    pub(super) fn commit(
+        &self,
+        file: File,
+        overwrite: bool,
+        original: Option<&Original>,
+    ) -> Result<()> {
         let target = &self.target;
         // Held throughout, so that a canceller never returns while a hidden name exists.
         let mut state = lock(&self.state);
-        let named = match std::mem::replace(&mut *state, State::Over) {
+        let (file, name) = match std::mem::replace(&mut *state, State::Over) {
             #[cfg(target_os = "linux")]
-            State::Unnamed => match unnamed::link(file, target) {
-                // A link cannot replace a file, but a rename can.
-                Err(error) if overwrite && error.kind() == io::ErrorKind::AlreadyExists => {
-                    let ((), name) = hidden_name(target, |name| unnamed::link(file, name))?;
-                    name.persist(target).map_err(|failed| failed.error)
-                }
-                linked => linked,
-            },
-            State::Named(name) if overwrite => name.persist(target).map_err(|failed| failed.error),
-            State::Named(name) => name
-                .persist_noclobber(target)
-                .map_err(|failed| failed.error),
-            State::Over => Err(io::Error::other("the output was cancelled")),
+            State::Unnamed => unnamed::name(file, target)?,
+            State::Named(name) => (file, name),
+            State::Over => return Err(io::Error::other("the output was cancelled").into()),
         };
-        named.map_err(|error| match error.kind() {
-            io::ErrorKind::AlreadyExists => Error::OutputExists,
-            _ => Error::Io(error),
-        })?;
-        Ok(sync_directory(directory(target))?)
+        original.map_or(Ok(()), |original| original.pass_on(&file))?;
+        // btrfs records nothing for a file that is synced without a name. After a crash, the target
+        // would be empty.
+        durable::sync_file(&file)?;
+
+        let replaced = overwrite && target.symlink_metadata().is_ok();
+        original.map_or(Ok(()), |original| original.check(target))?;
+        if overwrite {
+            name.persist(target).map_err(io::Error::from)?;
+        } else {
+            rename_new(name, target).map_err(|error| match error.kind() {
+                io::ErrorKind::AlreadyExists => Error::OutputExists,
+                _ => Error::Io(error),
+            })?;
+        }
+
+        let synced = durable::sync_name(&file, directory(target));
+        original.map_or(Ok(()), |original| original.rescue(target))?;
+        Ok(synced.map_err(|source| Late {
+            replaced,
+            trouble: "a crash may undo that, because its directory could not be synced",
+            source,
+        })?)
     }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        // In a fork, a thread that is gone may hold the lock.
+        if self.process != process::id() {
+            std::mem::forget(Arc::clone(&self.state));
+        }
+    }
+}
+
+/// Renames `name` to `target` unless that exists.
+fn rename_new(name: TempPath, target: &Path) -> io::Result<()> {
+    let name = match name.persist_noclobber(target) {
+        Err(failed) if durable::is_refused(&failed.error) => failed.path,
+        renamed => return Ok(renamed?),
+    };
+    // With neither such a rename nor hard links, an empty file claims the name for a moment.
+    create_private(target)?;
+    name.persist(target).map_err(|failed| {
+        let _ = fs::remove_file(target);
+        failed.error
+    })
+}
+
+fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.open(path)
 }
 
 /// Discards an [`Output`](super::Output) from another thread, before the process ends on a signal.
@@ -115,10 +157,6 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn directory(target: &Path) -> &Path {
-    target.parent().unwrap_or(target)
-}
-
 /// Calls `create` with fresh hidden names beside `target` until one is free.
 fn hidden_name<T>(
     target: &Path,
@@ -130,34 +168,37 @@ fn hidden_name<T>(
     Ok(made.into_parts())
 }
 
-/// Makes a new name survive a crash, where the directory can be opened and synced at all.
-fn sync_directory(directory: &Path) -> io::Result<()> {
-    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
-    match File::open(directory).and_then(|directory| directory.sync_all()) {
-        Err(error) if matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) => {
-            Ok(())
-        }
-        synced => synced,
-    }
-}
-
 #[cfg(target_os = "linux")]
 mod unnamed {
     use std::fs::File;
-    use std::io;
+    use std::io::{self, Seek};
     use std::os::fd::AsRawFd;
     use std::path::{Path, PathBuf};
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+    use tempfile::TempPath;
+
+    use super::{create_private, hidden_name};
 
     /// `None` if the file system has no unnamed files, or if `/proc` is missing to name one later.
     pub(super) fn create(directory: &Path) -> Option<File> {
-        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
         let file = File::from(rustix::fs::open(directory, flags, Mode::RUSR | Mode::WUSR).ok()?);
         proc_path(&file).exists().then_some(file)
     }
 
-    pub(super) fn link(file: &File, name: &Path) -> io::Result<()> {
+    /// Gives `file` a hidden name beside `target`. Where it cannot be linked, it is copied.
+    pub(super) fn name(mut file: File, target: &Path) -> io::Result<(File, TempPath)> {
+        if let Ok(((), name)) = hidden_name(target, |name| link(&file, name)) {
+            return Ok((file, name));
+        }
+        let (mut copy, name) = hidden_name(target, create_private)?;
+        file.rewind()?;
+        io::copy(&mut file, &mut copy)?;
+        Ok((copy, name))
+    }
+
+    fn link(file: &File, name: &Path) -> io::Result<()> {
         Ok(rustix::fs::linkat(
             CWD,
             proc_path(file),
@@ -200,7 +241,9 @@ mod tests {
     #[test]
     fn a_named_file_replaces_its_target_privately() {
         let (directory, file, staged) = start();
-        staged.commit(&file, true).unwrap();
+        staged
+            .commit(file.try_clone().unwrap(), true, None)
+            .unwrap();
         assert_only_target(&directory, "new");
         #[cfg(unix)]
         assert_eq!(
@@ -213,7 +256,7 @@ mod tests {
     fn a_named_file_does_not_overwrite_unasked() {
         let (directory, file, staged) = start();
         assert!(matches!(
-            staged.commit(&file, false),
+            staged.commit(file, false, None),
             Err(Error::OutputExists)
         ));
         assert_only_target(&directory, "old");
@@ -232,6 +275,6 @@ mod tests {
         let (directory, file, staged) = start();
         staged.canceller().cancel();
         assert_only_target(&directory, "old");
-        assert!(staged.commit(&file, true).is_err());
+        assert!(staged.commit(file, true, None).is_err());
     }
 }
