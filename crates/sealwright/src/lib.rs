@@ -53,6 +53,7 @@ mod recipient;
 pub mod record;
 mod secret_text;
 mod text;
+mod threads;
 
 pub use aead;
 #[cfg(feature = "_conformance")]

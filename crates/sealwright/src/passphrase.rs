@@ -2,8 +2,6 @@
 
 use std::fmt;
 use std::io::{self, Read};
-use std::num::NonZero;
-use std::thread;
 
 use argon2::{Algorithm, Argon2, Block, Params, Version};
 use rayon::prelude::*;
@@ -12,7 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::file::PassphraseCost;
-use crate::{Error, Key, Result, text};
+use crate::{Error, Key, Result, text, threads};
 
 const MAX_LEN: usize = 1 << 16;
 const TOO_LONG: &str = "the passphrase is longer than 64 KiB";
@@ -99,21 +97,21 @@ impl Passphrase {
         .map_err(refused)?;
         let blocks = params.block_count();
         let mut memory = Vec::new();
-        memory.try_reserve_exact(blocks).map_err(io::Error::from)?;
+        memory.try_reserve_exact(blocks).map_err(|_| {
+            let mib = cost.memory_kib().div_ceil(1 << 10);
+            let reason =
+                format!("out of memory: stretching the passphrase with Argon2id needs {mib} MiB");
+            io::Error::new(io::ErrorKind::OutOfMemory, reason)
+        })?;
 
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(cores.min(cost.lanes() as usize))
-            .build()
-            .map_err(io::Error::other)?;
         let mut key = Zeroizing::new([0; Key::LEN]);
-        pool.install(|| {
+        threads::in_pool(threads::cores().min(cost.lanes() as usize), || {
             memory.par_extend(rayon::iter::repeat_n(Block::new(), blocks));
             let result = Argon2::new(Algorithm::Argon2id, Version::V0x13, params)
                 .hash_password_into_with_memory(self.0.as_bytes(), salt, &mut *key, &mut memory);
             memory.par_iter_mut().for_each(Zeroize::zeroize);
             result
-        })
+        })?
         .map_err(refused)?;
         Ok(Key::from_bytes(&key))
     }

@@ -54,6 +54,10 @@ impl Recipient {
         }
     }
 
+    pub(crate) fn is_post_quantum(&self) -> bool {
+        self.text.starts_with("age1pq1")
+    }
+
     /// Makes a binary age file of `plaintext`.
     pub(crate) fn encrypt(&self, plaintext: &[u8]) -> Result<Vec<u8>> {
         let mut writer = age::Encryptor::with_recipients(iter::once(&*self.key as _))

@@ -26,20 +26,24 @@ pub(super) struct Encoder {
 
 impl Encoder {
     /// The whole lines that `data` completes.
-    pub(super) fn push(&mut self, data: &[u8]) -> &[u8] {
+    pub(super) fn push(&mut self, data: &[u8]) -> io::Result<&[u8]> {
+        self.pending.try_reserve(data.len())?;
         self.pending.extend_from_slice(data);
         self.encode(self.pending.len() / LINE_BYTES * LINE_BYTES)
     }
 
     /// The last, short line.
-    pub(super) fn finish(&mut self) -> &[u8] {
+    pub(super) fn finish(&mut self) -> io::Result<&[u8]> {
         self.encode(self.pending.len())
     }
 
     /// Encodes the first `len` pending bytes.
-    fn encode(&mut self, len: usize) -> &[u8] {
+    fn encode(&mut self, len: usize) -> io::Result<&[u8]> {
         self.base64.clear();
         self.lines.clear();
+        let lines = len.div_ceil(LINE_BYTES);
+        self.base64.try_reserve(lines * COLUMNS)?;
+        self.lines.try_reserve(lines * (COLUMNS + 1))?;
         STANDARD.encode_string(&self.pending[..len], &mut self.base64);
         self.pending.drain(..len);
         for start in (0..self.base64.len()).step_by(COLUMNS) {
@@ -47,7 +51,7 @@ impl Encoder {
                 .push_str(&self.base64[start..self.base64.len().min(start + COLUMNS)]);
             self.lines.push('\n');
         }
-        self.lines.as_bytes()
+        Ok(self.lines.as_bytes())
     }
 }
 
@@ -67,9 +71,15 @@ pub(super) struct Decoder<R> {
 }
 
 impl<R: Read> Decoder<R> {
-    pub(super) fn new(inner: R, encoding: Encoding) -> Self {
-        let (raw, text, parser) = (vec![0; READ_LEN], String::new(), Parser::default());
-        Self {
+    pub(super) fn new(inner: R, encoding: Encoding) -> io::Result<Self> {
+        let (mut raw, mut text, mut parser) = (Vec::new(), String::new(), Parser::default());
+        // All that they will ever hold. A malformed byte becomes three, and may be taken for Base64.
+        raw.try_reserve_exact(READ_LEN)?;
+        text.try_reserve_exact(3 * READ_LEN)?;
+        parser.base64.try_reserve_exact(3 * READ_LEN + 4)?;
+        parser.output.try_reserve_exact(3 * READ_LEN)?;
+        raw.resize(READ_LEN, 0);
+        Ok(Self {
             inner,
             encoding,
             raw,
@@ -78,7 +88,7 @@ impl<R: Read> Decoder<R> {
             parser,
             served: 0,
             ended: false,
-        }
+        })
     }
 
     fn refill(&mut self) -> Result<()> {

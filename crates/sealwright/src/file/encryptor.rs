@@ -142,6 +142,18 @@ impl Encryptor {
         self
     }
 
+    /// Whether there is both a post-quantum recipient and a classical one. A quantum computer would
+    /// then open the file through the classical one, so tell the user.
+    #[cfg(feature = "age")]
+    pub fn mixes_post_quantum(&self) -> bool {
+        let kinds = || {
+            self.recipients
+                .iter()
+                .map(crate::Recipient::is_post_quantum)
+        };
+        kinds().any(|it| it) && kinds().any(|it| !it)
+    }
+
     /// Starts a file: draws its key and writes its header to `output`.
     ///
     /// # Errors

@@ -1,6 +1,6 @@
 //! The header's bytes: `prefix ‖ length of slots ‖ slots ‖ header tag`.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::RangeInclusive;
 
 use sealwright_core::flex::Config;
@@ -151,7 +151,8 @@ struct Fields<R> {
 
 impl<R: Read> Fields<R> {
     fn bytes(&mut self, len: usize) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(len);
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(len).map_err(io::Error::from)?;
         self.offset += self
             .input
             .by_ref()

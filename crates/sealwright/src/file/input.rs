@@ -39,7 +39,7 @@ impl<R: Read> Input<R> {
         if len == 0 || !(text.starts_with(armor::BEGIN) || armor::BEGIN.starts_with(text)) {
             return Err(Error::NotSealwright(describe(&start, text)));
         }
-        let mut decoder = Box::new(Decoder::new(Cursor::new(start).chain(inner), encoding));
+        let mut decoder = Box::new(Decoder::new(Cursor::new(start).chain(inner), encoding)?);
         Ok((Header::read(&mut decoder)?, Self::Armored(decoder)))
     }
 

@@ -7,12 +7,12 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::num::NonZero;
+use std::panic;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, Scope};
+use std::thread::{self, Scope, ScopedJoinHandle};
 
 use crate::buffer::{Buffer, read_at_least};
-use crate::{Error, Result};
+use crate::{Error, Result, threads};
 
 /// The plaintext in a batch: enough to hide the cost of system calls, and within a core's cache.
 pub(super) const BATCH_LEN: usize = 1 << 18;
@@ -58,20 +58,21 @@ impl Cutter {
     }
 
     /// Adds to the next unit.
-    pub(super) fn hold(&mut self, bytes: &[u8]) {
+    pub(super) fn hold(&mut self, bytes: &[u8]) -> io::Result<()> {
         let len = self.held + bytes.len();
         if len > self.partial.len() {
             self.partial
-                .grow(len.next_power_of_two().min(self.chunk_len));
+                .try_grow(len.next_power_of_two().min(self.chunk_len))?;
         }
         self.partial[self.held..len].copy_from_slice(bytes);
         self.held = len;
+        Ok(())
     }
 
     /// Reads what the input has ready, waiting for one unit at most, so that a slow pipe holds back
     /// nothing that is complete. A batch of no units means that the input has ended.
     pub(super) fn fill(&mut self, input: &mut impl Read, batch: &mut Batch) -> io::Result<()> {
-        batch.buffer.grow(self.batch_units * self.chunk_len);
+        batch.buffer.try_grow(self.batch_units * self.chunk_len)?;
         let room = &mut batch.buffer[..self.batch_units * self.unit_len];
         let held = self.held;
         room[..held].copy_from_slice(&self.partial[..held]);
@@ -80,7 +81,7 @@ impl Cutter {
         (batch.first, batch.units) = (self.next, len / self.unit_len);
         self.next += batch.units as u64;
         self.held = 0;
-        self.hold(&room[batch.units * self.unit_len..len]);
+        self.hold(&room[batch.units * self.unit_len..len])?;
         if len == room.len() {
             self.batch_units = self.max_units.min(2 * self.batch_units);
         }
@@ -120,7 +121,16 @@ pub(super) fn run<T: Send>(
         }),
         changed: Condvar::new(),
     };
-    thread::scope(|scope| pipeline.work(scope));
+    thread::scope(|scope| {
+        let mut helpers = Vec::new();
+        pipeline.work(|| helpers = pipeline.start_helpers(scope));
+        // The scope alone would wait for their work, but not for the threads to end.
+        for helper in helpers {
+            if let Err(panic) = helper.join() {
+                panic::resume_unwind(panic);
+            }
+        }
+    });
     lock(&pipeline.queue).error.take().map_or(Ok(()), Err)
 }
 
@@ -157,7 +167,8 @@ struct Queue<T> {
 }
 
 impl<T: Send> Pipeline<'_, T> {
-    fn work<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+    /// Calls `start_helpers` if this thread is the first to read a full batch.
+    fn work(&self, mut start_helpers: impl FnMut()) {
         // However this thread leaves, by a panic in the caller's reader or writer too, no other
         // may go on waiting for it.
         let _end = OnDrop(|| self.end());
@@ -183,7 +194,7 @@ impl<T: Send> Pipeline<'_, T> {
             // the others out: one that blocked in a read would delay the report of an error here.
             let _slow_source = if read.is_ok() && batch.units == source.cutter.max_units {
                 if !std::mem::replace(&mut source.helpers, true) {
-                    self.start_helpers(scope);
+                    start_helpers();
                 }
                 drop(source);
                 None
@@ -195,28 +206,24 @@ impl<T: Send> Pipeline<'_, T> {
         }
     }
 
-    fn start_helpers<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
-        let threads = match self.threads {
-            0 => thread::available_parallelism()
-                .map_or(1, NonZero::get)
-                .min(DEFAULT_MAX_THREADS),
+    fn start_helpers<'scope>(
+        &'scope self,
+        scope: &'scope Scope<'scope, '_>,
+    ) -> Vec<ScopedJoinHandle<'scope, ()>> {
+        let wanted = match self.threads {
+            0 => threads::cores().min(DEFAULT_MAX_THREADS),
             asked => asked.min(MAX_THREADS),
         };
-        if threads > 1 {
+        let helpers = threads::affordable(wanted - 1);
+        if helpers > 0 {
             // One more batch than threads keeps the next one ready while one is being written.
             lock(&self.queue)
                 .free
-                .extend((0..threads).map(|_| Batch::default()));
+                .extend((0..=helpers).map(|_| Batch::default()));
         }
-        for _ in 1..threads {
-            // Where the system grants no more threads, those that run do all the work.
-            if thread::Builder::new()
-                .spawn_scoped(scope, || self.work(scope))
-                .is_err()
-            {
-                break;
-            }
-        }
+        // Where the system grants no more threads, those that run do all the work.
+        let start = |_| thread::Builder::new().spawn_scoped(scope, || self.work(|| ()));
+        (0..helpers).map(start).map_while(io::Result::ok).collect()
     }
 
     fn free_batch(&self) -> Option<Batch> {

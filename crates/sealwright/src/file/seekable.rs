@@ -132,7 +132,7 @@ impl<R: Read + Seek> SeekableReader<R> {
         } else {
             layout.prefix.chunk_len()
         };
-        self.buffer.grow(len);
+        self.buffer.try_grow(len)?;
         let chunk = &mut self.buffer[..len];
         self.input
             .seek(SeekFrom::Start(self.base + layout.chunk_start(index)))?;

@@ -26,7 +26,7 @@ impl<W: Write> Sink<W> {
 
     pub(super) fn put(&mut self, data: &[u8]) -> io::Result<()> {
         self.inner.write_all(match &mut self.armor {
-            Some(encoder) => encoder.push(data),
+            Some(encoder) => encoder.push(data)?,
             None => data,
         })
     }
@@ -37,7 +37,7 @@ impl<W: Write> Sink<W> {
 
     pub(super) fn finish(mut self) -> io::Result<W> {
         if let Some(encoder) = &mut self.armor {
-            self.inner.write_all(encoder.finish())?;
+            self.inner.write_all(encoder.finish()?)?;
             writeln!(self.inner, "{END}")?;
         }
         self.inner.flush()?;

@@ -120,7 +120,7 @@ impl<W: Write> Writer<W> {
             let piece_len =
                 (payload_len - prefix.piece_start(index)).min(prefix.piece_len() as u64);
             let chunk_len = piece_len as usize + prefix.overhead();
-            self.batch.buffer.grow(chunk_len);
+            self.batch.buffer.try_grow(chunk_len)?;
             let chunk = &mut self.batch.buffer[..chunk_len];
             chunk[..data.len()].copy_from_slice(data);
             chunk[data.len()..].fill(0);
@@ -137,7 +137,8 @@ impl<W: Write> Write for Writer<W> {
         self.check()?;
         let prefix = self.cipher.prefix;
         if self.cutter.held + data.len() < prefix.piece_len() {
-            self.cutter.hold(data);
+            // A caller who goes on after the error must not get a file with a piece missing.
+            self.cutter.hold(data).inspect_err(|_| self.failed = true)?;
             return Ok(data.len());
         }
         let mut rest = data;
