@@ -21,7 +21,9 @@ fn listen(key: &Key, address: &str) -> io::Result<()> {
         stdout.write_all(&line)?;
         stdout.write_all(b"\n")?;
     }
-    channel.close()
+    // The client takes our close as a receipt, so the lines must be out first.
+    stdout.flush()?;
+    channel.close_and_wait()
 }
 
 fn connect(key: &Key, address: &str) -> io::Result<()> {
@@ -31,10 +33,8 @@ fn connect(key: &Key, address: &str) -> io::Result<()> {
     for line in io::stdin().lock().split(b'\n') {
         channel.send(&line?)?;
     }
-    channel.close()?;
     // The server closes only after it has seen our close, so this confirms delivery.
-    while channel.recv()?.is_some() {}
-    Ok(())
+    channel.close_and_wait()
 }
 
 fn run() -> Result<(), Box<dyn Error>> {

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::task::Poll;
 
-use super::pump::{Inbox, Outbox, hello_error};
+use super::pump::{Inbox, Outbox, hello_error, uninterrupted};
 use super::{HELLO_LEN, Handshake, Options, Role};
 use crate::Key;
 
@@ -11,7 +11,10 @@ use crate::Key;
 ///
 /// Errors of the channel itself come as an [`io::Error`] that holds an [`Error`](super::Error).
 /// An error of the stream, such as a timeout, loses nothing: call [`Channel::recv`] again, or
-/// [`Channel::flush`] to finish a send.
+/// [`Channel::flush`] to finish a send. A call that a signal interrupts goes on by itself.
+///
+/// End with [`Channel::close_and_wait`], or with [`Channel::close`] and then [`Channel::recv`]
+/// until it gives `None`. A TCP socket that is dropped before that can destroy what it has sent.
 #[derive(Debug)]
 pub struct Channel<S> {
     stream: S,
@@ -29,23 +32,24 @@ impl<S: Read + Write> Channel<S> {
     pub fn new(mut stream: S, key: &Key, role: Role, options: Options) -> io::Result<Self> {
         let handshake = Handshake::new(key, role, options)?;
         stream.write_all(handshake.hello())?;
-        stream.flush()?;
+        flush_stream(&mut stream)?;
         let mut peer_hello = [0; HELLO_LEN];
         stream.read_exact(&mut peer_hello).map_err(hello_error)?;
         let (sealer, opener) = handshake.finish(&peer_hello)?;
         Ok(Self {
             stream,
             outbox: Outbox::new(sealer),
-            inbox: Inbox::new(opener),
+            inbox: Inbox::new(opener)?,
         })
     }
 
     /// Sends `message`, which may be empty, and flushes the stream.
     ///
     /// # Errors
-    /// Those of [`Sealer::seal`](super::Sealer::seal), and the stream's. After the latter the
-    /// message stays queued for [`Channel::flush`]: do not send it again. Until that flush
-    /// succeeds, a further `send` may fail before it queues its own message.
+    /// After an error of the stream the message stays queued, behind any earlier ones, for
+    /// [`Channel::flush`]: do not send it again. After one of [`Sealer::seal`](super::Sealer::seal)
+    /// it is not queued. `OutOfMemory` also refuses a message once 16 MiB have piled up
+    /// behind a failed send.
     pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
         send(&mut self.outbox, &mut self.stream, message)
     }
@@ -57,7 +61,7 @@ impl<S: Read + Write> Channel<S> {
     ///
     /// # Errors
     /// Those of the stream and of [`Opener::feed`](super::Opener::feed), and `UnexpectedEof` if the
-    /// stream ends without the close.
+    /// stream ends without the close. After `OutOfMemory` the message waits for the next call.
     pub fn recv(&mut self) -> io::Result<Option<Vec<u8>>> {
         recv(&mut self.inbox, &mut self.stream)
     }
@@ -74,10 +78,30 @@ impl<S: Read + Write> Channel<S> {
     ///
     /// Dropping a channel never does this, so the peer of a program that fails sees a cut stream.
     ///
+    /// It does not wait, so **do not drop the channel right after it**: see
+    /// [`Channel::close_and_wait`].
+    ///
     /// # Errors
     /// Those of the stream and of [`Sealer::close`](super::Sealer::close).
     pub fn close(&mut self) -> io::Result<()> {
         close(&mut self.outbox, &mut self.stream)
+    }
+
+    /// Closes, and waits for the peer's close. Messages that are still to be received are
+    /// discarded. After it succeeds, the channel can be dropped.
+    ///
+    /// TCP resets a connection that is dropped with bytes unread or still to come, even if they are
+    /// only the peer's close. The reset destroys what this side sent and the peer has not yet got.
+    ///
+    /// If the peer closes only once its `recv` has given `None`, success also shows that it has
+    /// every message. The wait has no limit but the stream's timeout, after which it can be resumed.
+    ///
+    /// # Errors
+    /// Those of [`Channel::close`] and [`Channel::recv`]. Messages may then have been lost.
+    pub fn close_and_wait(&mut self) -> io::Result<()> {
+        self.close()?;
+        let read = |buffer: &mut [u8]| Poll::Ready(self.stream.read(buffer));
+        done(self.inbox.poll_closed(read))
     }
 
     /// The stream, for setting timeouts and the like. Reading or writing it breaks the channel.
@@ -131,7 +155,8 @@ impl<W: Write> SendHalf<W> {
         flush(&mut self.outbox, &mut self.writer)
     }
 
-    /// Ends this direction.
+    /// Ends this direction. Keep the stream open until [`RecvHalf::recv`] gives `None`, for the
+    /// reason that [`Channel::close_and_wait`] gives.
     ///
     /// # Errors
     /// Those of [`Channel::close`].
@@ -158,8 +183,8 @@ impl<R: Read> RecvHalf<R> {
 }
 
 fn send(outbox: &mut Outbox, writer: &mut impl Write, message: &[u8]) -> io::Result<()> {
-    drain(outbox, writer)?;
-    outbox.push(message)?;
+    let drained = drain(outbox, writer);
+    outbox.push(message, drained)?;
     flush(outbox, writer)
 }
 
@@ -170,7 +195,11 @@ fn close(outbox: &mut Outbox, writer: &mut impl Write) -> io::Result<()> {
 
 fn flush(outbox: &mut Outbox, writer: &mut impl Write) -> io::Result<()> {
     drain(outbox, writer)?;
-    writer.flush()
+    flush_stream(writer)
+}
+
+fn flush_stream(writer: &mut impl Write) -> io::Result<()> {
+    done(uninterrupted(|| Poll::Ready(writer.flush())))
 }
 
 fn drain(outbox: &mut Outbox, writer: &mut impl Write) -> io::Result<()> {

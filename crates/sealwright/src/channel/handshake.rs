@@ -10,6 +10,8 @@ use crate::Key;
 pub const HELLO_LEN: usize = 32;
 
 /// Which side of a connection this is. The two sides must differ.
+///
+/// A host that takes both roles under one key can be connected to itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Usually the side that connects.
@@ -19,6 +21,9 @@ pub enum Role {
 }
 
 /// The start of a channel that does no I/O.
+///
+/// Keep a TCP socket open until the [`Opener`] has the peer's close, for the reason that
+/// [`Channel::close_and_wait`](super::Channel::close_and_wait) gives.
 ///
 /// ```
 /// use sealwright::Key;

@@ -3,10 +3,16 @@
 //! The channel is InterMAC: after a random hello, the wire carries chunks of one length and no
 //! length fields, so its bytes do not show where a message ends, and damage is reported within
 //! one chunk. Each direction of each connection has its own keys, which change by themselves.
-//! A replayed, reflected or cut stream is refused.
+//! A stream that is cut, replayed, or sent back into its own connection is refused.
+//!
+//! A channel shows only that the peer has the key and the other [`Role`]. Whoever controls the
+//! network can lead a client to any service with that key, and a host that both dials and listens
+//! to itself: give each service its own key. Nothing on the wire names the key, so both sides must
+//! change it together.
 //!
 //! It does not hide when or how much is sent, and has no forward secrecy against loss of the
-//! shared key.
+//! shared key. Its nonces are counters, which a restored snapshot of a virtual machine repeats.
+//! That gives away plaintext and lets others forge, so open new connections after one.
 //!
 //! | to use | start from |
 //! |---|---|
@@ -32,7 +38,7 @@
 //!         while let Some(message) = server.recv()? {
 //!             server.send(&message)?;
 //!         }
-//!         server.close()
+//!         server.close_and_wait()
 //!     });
 //!     let mut client = Channel::new(near, &key, Role::Initiator, Options::default())?;
 //!     client.send(b"ping")?;

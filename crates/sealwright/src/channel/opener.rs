@@ -66,10 +66,12 @@ impl Opener {
                 Some(_) => return Err(self.receiver.fail(Error::Rejected)),
             }
         }
-        Ok(self
-            .receiver
-            .message()
-            .map(|message| Event::Message(&message[1..])))
+        Ok(self.message().map(Event::Message))
+    }
+
+    /// The message that the latest [`Opener::feed`] gave, if it gave one.
+    pub(super) fn message(&self) -> Option<&[u8]> {
+        self.receiver.message()?.strip_prefix(&[DATA])
     }
 
     /// Whether the peer's close has arrived.

@@ -10,9 +10,12 @@ const MAX_MESSAGE_CAP: usize = 1 << 30;
 #[non_exhaustive]
 pub enum Cipher {
     /// `im-aes128-gcm`, the faster one wherever the CPU has AES instructions.
+    ///
+    /// Its key has 128 bits and every connection uses the same nonces, so a search for any one key
+    /// gets a bit easier with each doubling of the connections that were recorded.
     #[default]
     Aes128Gcm,
-    /// `im-chacha-poly`: ChaCha20 and Poly1305, joined as libInterMAC joins them.
+    /// `im-chacha-poly`: ChaCha20 and Poly1305, joined as libInterMAC joins them, with a 256-bit key.
     ChaChaPoly,
 }
 

@@ -15,9 +15,8 @@
 //!     Channel::new(far, &key, Role::Responder, Options::default()),
 //! )?;
 //! client.send(b"ping").await?;
-//! client.close().await?;
 //! assert_eq!(server.recv().await?, Some(b"ping".to_vec()));
-//! assert_eq!(server.recv().await?, None);
+//! tokio::try_join!(client.close_and_wait(), server.close_and_wait())?;
 //! # Ok(())
 //! # }
 //! ```
@@ -25,11 +24,12 @@
 use std::future::poll_fn;
 use std::io;
 use std::pin::Pin;
+use std::task::{Context, Poll, Waker, ready};
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use super::pump::{Inbox, Outbox, hello_error};
-use super::{HELLO_LEN, Handshake, Options, Role};
+use super::pump::{Inbox, Outbox, hello_error, uninterrupted};
+use super::{Error, HELLO_LEN, Handshake, Options, Role};
 use crate::Key;
 
 /// The asynchronous form of the [blocking channel](super::Channel), with the same errors.
@@ -47,18 +47,12 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Channel<S> {
     /// Those of the blocking [`new`](super::Channel::new).
     pub async fn new(mut stream: S, key: &Key, role: Role, options: Options) -> io::Result<Self> {
         let handshake = Handshake::new(key, role, options)?;
-        stream.write_all(handshake.hello()).await?;
-        stream.flush().await?;
-        let mut peer_hello = [0; HELLO_LEN];
-        stream
-            .read_exact(&mut peer_hello)
-            .await
-            .map_err(hello_error)?;
+        let peer_hello = exchange(&mut stream, handshake.hello()).await?;
         let (sealer, opener) = handshake.finish(&peer_hello)?;
         Ok(Self {
             stream,
             outbox: Outbox::new(sealer),
-            inbox: Inbox::new(opener),
+            inbox: Inbox::new(opener)?,
         })
     }
 
@@ -66,7 +60,8 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Channel<S> {
     ///
     /// If it is cancelled, the peer gets all of the message or none of it. The message is queued
     /// on the first poll that finds the queue empty, and then goes out with the next `send`,
-    /// `flush` or `close`. So after a finished [`Channel::flush`], one poll commits it.
+    /// `flush` or `close`. So after a finished [`Channel::flush`], one poll commits it. To lose
+    /// no message to a cancellation, finish a `flush` before the next `send`.
     ///
     /// # Errors
     /// Those of the blocking [`send`](super::Channel::send).
@@ -94,10 +89,40 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Channel<S> {
 
     /// As the blocking [`close`](super::Channel::close). It can be called again if cancelled.
     ///
+    /// It does not wait, so **do not drop the channel right after it**: see
+    /// [`Channel::close_and_wait`].
+    ///
     /// # Errors
     /// Those of the blocking [`close`](super::Channel::close).
     pub async fn close(&mut self) -> io::Result<()> {
-        close(&mut self.outbox, &mut self.stream).await
+        close(&mut self.outbox, &mut self.stream).await?;
+        // For a caller who drops the channel all the same: a close that the peer sent earlier must
+        // not lie unread in the socket.
+        let mut cx = Context::from_waker(Waker::noop());
+        self.inbox
+            .read_ahead(|buffer| read(&mut self.stream, &mut cx, buffer));
+        Ok(())
+    }
+
+    /// As the blocking [`close_and_wait`](super::Channel::close_and_wait): closes, discards what
+    /// is still to be received, and waits for the peer's close. It can be called again if
+    /// cancelled, so give it a timeout.
+    ///
+    /// # Errors
+    /// Those of the blocking [`close_and_wait`](super::Channel::close_and_wait).
+    pub async fn close_and_wait(&mut self) -> io::Result<()> {
+        self.outbox.push_close()?;
+        // Both at once, or two sides with full buffers would wait for each other.
+        poll_fn(|cx| {
+            let sent = poll_flush(&mut self.outbox, &mut self.stream, cx)?;
+            let heard = (self.inbox).poll_closed(|buffer| read(&mut self.stream, cx, buffer))?;
+            if sent.is_ready() && heard.is_ready() {
+                Poll::Ready(Ok(()))
+            } else {
+                Poll::Pending
+            }
+        })
+        .await
     }
 
     /// The stream. Reading or writing it breaks the channel.
@@ -145,7 +170,8 @@ impl<W: AsyncWrite + Unpin> SendHalf<W> {
         flush(&mut self.outbox, &mut self.writer).await
     }
 
-    /// Ends this direction.
+    /// Ends this direction. Keep the stream open until [`RecvHalf::recv`] gives `None`, for the
+    /// reason that [`close_and_wait`](super::Channel::close_and_wait) gives.
     ///
     /// # Errors
     /// Those of [`Channel::close`].
@@ -176,8 +202,8 @@ async fn send(
     writer: &mut (impl AsyncWrite + Unpin),
     message: &[u8],
 ) -> io::Result<()> {
-    drain(outbox, writer).await?;
-    outbox.push(message)?;
+    let drained = poll_fn(|cx| poll_drain(outbox, writer, cx)).await;
+    outbox.push(message, drained)?;
     flush(outbox, writer).await
 }
 
@@ -187,25 +213,64 @@ async fn close(outbox: &mut Outbox, writer: &mut (impl AsyncWrite + Unpin)) -> i
 }
 
 async fn flush(outbox: &mut Outbox, writer: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
-    drain(outbox, writer).await?;
-    writer.flush().await
-}
-
-async fn drain(outbox: &mut Outbox, writer: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
-    poll_fn(|cx| outbox.poll_drain(|bytes| Pin::new(&mut *writer).poll_write(cx, bytes))).await
+    poll_fn(|cx| poll_flush(outbox, writer, cx)).await
 }
 
 async fn recv(
     inbox: &mut Inbox,
     reader: &mut (impl AsyncRead + Unpin),
 ) -> io::Result<Option<Vec<u8>>> {
-    poll_fn(|cx| {
-        inbox.poll_recv(|buffer| {
-            let mut buffer = ReadBuf::new(buffer);
-            Pin::new(&mut *reader)
-                .poll_read(cx, &mut buffer)
-                .map_ok(|()| buffer.filled().len())
-        })
-    })
-    .await
+    poll_fn(|cx| inbox.poll_recv(|buffer| read(reader, cx, buffer))).await
+}
+
+/// Sends `hello` and gives the peer's. Tokio's `write_all` and `read_exact` give up at a signal.
+async fn exchange(
+    stream: &mut (impl AsyncRead + AsyncWrite + Unpin),
+    mut hello: &[u8],
+) -> io::Result<[u8; HELLO_LEN]> {
+    while !hello.is_empty() {
+        match poll_fn(|cx| uninterrupted(|| Pin::new(&mut *stream).poll_write(cx, hello))).await? {
+            0 => return Err(io::ErrorKind::WriteZero.into()),
+            len => hello = &hello[len..],
+        }
+    }
+    poll_fn(|cx| uninterrupted(|| Pin::new(&mut *stream).poll_flush(cx))).await?;
+    let (mut peer_hello, mut filled) = ([0; HELLO_LEN], 0);
+    while filled < HELLO_LEN {
+        let rest = &mut peer_hello[filled..];
+        let len = poll_fn(|cx| uninterrupted(|| read(stream, cx, rest))).await;
+        match len.map_err(hello_error)? {
+            0 => return Err(Error::Truncated.into()),
+            len => filled += len,
+        }
+    }
+    Ok(peer_hello)
+}
+
+fn poll_flush(
+    outbox: &mut Outbox,
+    writer: &mut (impl AsyncWrite + Unpin),
+    cx: &mut Context<'_>,
+) -> Poll<io::Result<()>> {
+    ready!(poll_drain(outbox, writer, cx))?;
+    uninterrupted(|| Pin::new(&mut *writer).poll_flush(cx))
+}
+
+fn poll_drain(
+    outbox: &mut Outbox,
+    writer: &mut (impl AsyncWrite + Unpin),
+    cx: &mut Context<'_>,
+) -> Poll<io::Result<()>> {
+    outbox.poll_drain(|bytes| Pin::new(&mut *writer).poll_write(cx, bytes))
+}
+
+fn read(
+    reader: &mut (impl AsyncRead + Unpin),
+    cx: &mut Context<'_>,
+    buffer: &mut [u8],
+) -> Poll<io::Result<usize>> {
+    let mut buffer = ReadBuf::new(buffer);
+    Pin::new(reader)
+        .poll_read(cx, &mut buffer)
+        .map_ok(|()| buffer.filled().len())
 }

@@ -8,13 +8,17 @@ use sealwright::channel::{Channel, Error, Options, Role};
 
 use crate::{cause, key, message, small_options};
 
-fn sockets() -> (TcpStream, TcpStream) {
+pub(crate) fn sockets() -> (TcpStream, TcpStream) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let near = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
     (near, listener.accept().unwrap().0)
 }
 
-fn connect<S: Read + Write + Send>(near: S, far: S, options: Options) -> (Channel<S>, Channel<S>) {
+pub(crate) fn connect<S: Read + Write + Send>(
+    near: S,
+    far: S,
+    options: Options,
+) -> (Channel<S>, Channel<S>) {
     thread::scope(|scope| {
         let server = scope.spawn(|| Channel::new(far, &key(), Role::Responder, options).unwrap());
         (

@@ -2,7 +2,11 @@
 
 mod bare;
 mod blocking;
+mod ending;
+mod interrupts;
 mod limits;
+#[cfg(target_os = "linux")]
+mod memory;
 mod protocol;
 #[cfg(feature = "tokio")]
 mod tokio;

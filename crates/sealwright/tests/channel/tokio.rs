@@ -1,11 +1,12 @@
 //! The tokio adapter, with futures cancelled wherever they wait.
 
-use std::pin::pin;
+use std::io::{self, ErrorKind};
+use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 
 use sealwright::channel::tokio::Channel;
 use sealwright::channel::{Error, Role};
-use tokio::io::DuplexStream;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, DuplexStream, ReadBuf};
 
 use crate::{cause, key, message, small_options};
 
@@ -79,4 +80,107 @@ async fn halves_work_in_their_own_tasks() {
     assert_eq!(cause(incoming.recv().await), Error::Truncated);
     sending.await.unwrap().unwrap();
     echoing.await.unwrap().unwrap();
+}
+
+#[tokio::test]
+async fn two_sides_with_full_buffers_can_both_close_and_wait() {
+    let (mut client, mut server) = connect().await;
+    assert!(cancel(client.send(&[1; 1000])).is_pending());
+    assert!(cancel(server.send(&[2; 1000])).is_pending());
+    assert!(cancel(client.close_and_wait()).is_pending());
+    tokio::try_join!(client.close_and_wait(), server.close_and_wait()).unwrap();
+    assert_eq!(client.recv().await.unwrap(), None);
+}
+
+#[tokio::test]
+async fn the_wait_fails_if_the_peer_leaves_without_closing() {
+    let (mut client, mut server) = connect().await;
+    assert!(cancel(client.close_and_wait()).is_pending());
+    assert_eq!(server.recv().await.unwrap(), None);
+    drop(server);
+    assert_eq!(cause(client.close_and_wait().await), Error::Truncated);
+}
+
+#[tokio::test]
+async fn a_close_leaves_nothing_unread_that_had_arrived() {
+    let (mut client, mut server) = connect().await;
+    server.send(b"early").await.unwrap();
+    client.close().await.unwrap();
+    // The pipe has room for another chunk only if the first has left it.
+    assert!(cancel(server.close()).is_ready());
+    assert_eq!(client.recv().await.unwrap().unwrap(), b"early");
+    assert_eq!(client.recv().await.unwrap(), None);
+}
+
+/// Every other call is interrupted, and the end of the stream is a reset, reported once.
+struct Troubled {
+    pipe: DuplexStream,
+    interrupted: bool,
+    reset: bool,
+}
+
+impl Troubled {
+    fn step(&mut self) -> io::Result<Pin<&mut DuplexStream>> {
+        self.interrupted = !self.interrupted;
+        if self.interrupted {
+            return Err(ErrorKind::Interrupted.into());
+        }
+        Ok(Pin::new(&mut self.pipe))
+    }
+}
+
+impl AsyncRead for Troubled {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        std::task::ready!(self.step()?.poll_read(cx, buffer))?;
+        if buffer.filled().is_empty() && !std::mem::replace(&mut self.reset, true) {
+            return Poll::Ready(Err(ErrorKind::ConnectionReset.into()));
+        }
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for Troubled {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.step()?.poll_write(cx, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.step()?.poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.step()?.poll_shutdown(cx)
+    }
+}
+
+#[tokio::test]
+async fn signals_are_never_reported_and_a_reset_met_by_close_is() {
+    let (pipe, mut far) = tokio::io::duplex(4096);
+    let near = Troubled {
+        pipe,
+        interrupted: false,
+        reset: false,
+    };
+    let (key, options) = (key(), small_options());
+    let (mut client, mut server) = tokio::try_join!(
+        Channel::new(near, &key, Role::Initiator, options),
+        Channel::new(&mut far, &key, Role::Responder, options),
+    )
+    .unwrap();
+    client.send(b"ping").await.unwrap();
+    assert_eq!(server.recv().await.unwrap().unwrap(), b"ping");
+    server.send(b"pong").await.unwrap();
+    far.shutdown().await.unwrap();
+    client.close().await.unwrap();
+    assert_eq!(client.recv().await.unwrap().unwrap(), b"pong");
+    let error = client.recv().await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::ConnectionReset);
 }
