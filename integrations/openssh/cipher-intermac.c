@@ -35,17 +35,24 @@ to_ssh_error(sealwright_status status)
 {
 	if (status == SEALWRIGHT_OK)
 		return 0;
-	logit("InterMAC: %s", sealwright_last_error());
+	/* The library's own words are for its channel, where peers can differ. */
 	switch (status) {
 	case SEALWRIGHT_ERROR_REJECTED:
+		logit("InterMAC: an SSH packet is not authentic: "
+		    "it was damaged or changed on the way");
 		return SSH_ERR_MAC_INVALID;
 	case SEALWRIGHT_ERROR_TOO_LONG:
+		logit("InterMAC: the message is longer than the limit "
+		    "for an SSH packet");
 		return SSH_ERR_CONN_CORRUPT;
 	case SEALWRIGHT_ERROR_KEY_EXHAUSTED:
+		logit("InterMAC: the SSH session's key reached its usage limit "
+		    "before a key exchange replaced it");
 		return SSH_ERR_NEED_REKEY;
 	case SEALWRIGHT_ERROR_MEMORY:
 		return SSH_ERR_ALLOC_FAIL;
 	default:
+		logit("InterMAC: %s", sealwright_last_error());
 		return SSH_ERR_INTERNAL_ERROR;
 	}
 }

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import relay
+import sources
 import stock
 from peer import PING, PONG, UNIMPLEMENTED, USERAUTH_SUCCESS, Peer, strings
 from rig import CIPHERS, PATIENCE, Rig, Server, chunk_len, temporary_rig
@@ -25,7 +26,7 @@ DATA = random.Random(1).randbytes(8 << 20)
 LIMIT = "SSH_INTERMAC_CHUNK_LIMIT"
 
 Case = Callable[..., None]
-CASES: list[tuple[Case, tuple[Any, ...]]] = []
+CASES: list[tuple[Case, tuple[Any, ...]]] = [(test, ()) for test in sources.TESTS]
 
 
 def case(*choices: Iterable[Any]) -> Callable[[Case], Case]:
@@ -320,8 +321,10 @@ def flipped_bit(rig: Rig, cipher: str, victim: str, byte: int | None) -> None:
         assert client.returncode == 255
         if victim == "server":
             server.wait_for("message authentication code incorrect")
-        else:
-            assert "message authentication code incorrect" in log, log
+            log = server.log()
+        assert "message authentication code incorrect" in log, log
+        assert "an SSH packet is not authentic" in log, log
+        assert "same role" not in log, log
 
 
 @case(BOTH)
