@@ -13,7 +13,7 @@ from pyspark.errors import PythonException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from sealwright import Keyring, UsageError
+from sealwright import Keyring, Records, UsageError
 from sealwright.spark import SparkRecords
 
 KEYRING = Keyring.generate()
@@ -97,6 +97,30 @@ def test_a_bad_record_fails_the_job_or_becomes_null(spark, keyring_path):
     with pytest.raises(PythonException, match="the record is not authentic") as caught:
         frame.select(codes.decrypt("code")).collect()
     assert_no_key(str(caught.value).encode())
+
+
+def test_rows_that_are_left_out_are_decrypted_unless_the_input_is_masked(spark, keyring_path):
+    notes = SparkRecords("note", keyring_path=keyring_path)
+    rows = [(True, notes.load().encrypt(b"sealed")), (False, b"plain")]
+    frame = spark.createDataFrame(rows, "sealed boolean, note binary")
+    with pytest.raises(PythonException, match="not authentic"):
+        frame.select(F.when(frame.sealed, notes.decrypt("note"))).collect()
+    masked = F.coalesce(notes.decrypt(F.when(frame.sealed, frame.note)), "note")
+    assert [row[0] for row in frame.select(masked).collect()] == [b"sealed", b"plain"]
+
+    wanted = spark.createDataFrame([(True,)], "sealed boolean")
+    joined = frame.join(wanted, "sealed")
+    with pytest.raises(PythonException, match="not authentic"):
+        joined.where(notes.decrypt("note") == b"sealed").collect()
+    assert joined.where(notes.decrypt("note", errors="null") == b"sealed").count() == 1
+
+
+def test_a_missing_key_is_named(spark, keyring_path):
+    lost = Keyring.generate()
+    record = Records.randomized(lost, "note").encrypt(b"value")
+    notes = SparkRecords("note", keyring_path=keyring_path)
+    with pytest.raises(PythonException, match=f"UnknownKeyError.*{lost.primary.id}"):
+        spark.range(1).select(notes.decrypt(F.lit(record))).collect()
 
 
 def test_running_workers_see_a_rotation(spark, keyring_path):

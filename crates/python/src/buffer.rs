@@ -15,6 +15,7 @@ use pyo3::types::{PyBytes, PyMemoryView, PyString};
 use pyo3::{ffi, intern};
 use zeroize::Zeroizing;
 
+use crate::arrow::check_room;
 use crate::error::{UsageError, wrong_type};
 
 /// From this many bytes on, the work takes clearly longer than handing over the interpreter lock.
@@ -147,13 +148,24 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Text<'a> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
-        if object.is_instance_of::<PyString>() {
-            return Ok(Self::Fixed(object.extract::<Str<'a>>()?.0.as_bytes()));
+        let text = if object.is_instance_of::<PyString>() {
+            Self::Fixed(object.extract::<Str<'a>>()?.0.as_bytes())
+        } else {
+            match object.extract()? {
+                Bytes::Plain(bytes) => Self::Fixed(bytes),
+                other => {
+                    let mut copy = Zeroizing::new(Vec::new());
+                    extend(&mut copy, &other)?;
+                    Self::Copied(copy)
+                }
+            }
+        };
+        // The library expects these to be short, and copies them without asking for room.
+        let len = text.as_ref().len();
+        if len >= LONG {
+            check_room::<[u8; 4]>(len).map_err(|_| PyMemoryError::new_err(()))?;
         }
-        Ok(match object.extract()? {
-            Bytes::Plain(bytes) => Self::Fixed(bytes),
-            other => Self::Copied(Zeroizing::new(other.to_vec())),
-        })
+        Ok(text)
     }
 }
 
@@ -164,6 +176,13 @@ impl AsRef<[u8]> for Text<'_> {
             Self::Copied(bytes) => bytes,
         }
     }
+}
+
+/// Appends `data`, or raises `MemoryError`.
+pub fn extend(bytes: &mut Vec<u8>, data: &[u8]) -> PyResult<()> {
+    (bytes.try_reserve(data.len())).map_err(|_| PyMemoryError::new_err(()))?;
+    bytes.extend_from_slice(data);
+    Ok(())
 }
 
 /// Lets `work` fill the writable buffer of `object`.

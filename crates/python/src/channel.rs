@@ -1,10 +1,14 @@
 //! The channel without I/O. Its Python wrappers bring the socket and do the locking.
+//!
+//! Python code can be interrupted between a call and the use of its result. So no call here hands
+//! over the only copy of some bytes as its result.
 
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyList};
 use sealwright::channel::{self, Cipher, Error, Event, HELLO_LEN, Options, Role};
 
-use crate::buffer::{Bytes, run, to_bytes};
+use crate::buffer::{Bytes, extend, run, to_bytes};
 use crate::error::{Exception, OrRaise, RejectedError, UsageError};
 use crate::keys::Key;
 
@@ -72,29 +76,60 @@ impl Handshake {
             inner: opener,
             input: Vec::new(),
             used: 0,
+            lost: false,
         };
-        Ok((Sealer(sealer), opener))
+        let sealer = Sealer {
+            inner: sealer,
+            output: Vec::new(),
+            sent: 0,
+        };
+        Ok((sealer, opener))
     }
 }
 
-/// The sending direction.
+/// The sending direction, and the sealed bytes that wait to be sent.
 #[pyclass(module = "sealwright._native")]
-pub struct Sealer(channel::Sealer);
+pub struct Sealer {
+    inner: channel::Sealer,
+    output: Vec<u8>,
+    /// How much of `output` has been sent.
+    sent: usize,
+}
 
 #[pymethods]
 impl Sealer {
-    /// Return the bytes on the wire for `message`.
-    fn seal<'py>(&mut self, py: Python<'py>, message: Bytes<'_>) -> PyResult<Bound<'py, PyBytes>> {
-        let mut wire = Vec::new();
-        run(py, message.len(), || self.0.seal(&message, &mut wire)).or_raise()?;
-        to_bytes(py, &wire)
+    /// Queue `message`.
+    fn seal(&mut self, py: Python<'_>, message: Bytes<'_>) -> PyResult<()> {
+        run(py, message.len(), || {
+            self.inner.seal(&message, &mut self.output)
+        })
+        .or_raise()
     }
 
-    /// Return the bytes of the close, or none if it was made before.
-    fn close<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        let mut wire = Vec::new();
-        self.0.close(&mut wire).or_raise()?;
-        to_bytes(py, &wire)
+    /// Queue the close, unless that was done before, and return its length.
+    fn close(&mut self) -> PyResult<usize> {
+        let before = self.output.len();
+        self.inner.close(&mut self.output).or_raise()?;
+        Ok(self.output.len() - before)
+    }
+
+    /// How many bytes wait.
+    #[getter]
+    fn waiting(&self) -> usize {
+        self.output.len() - self.sent
+    }
+
+    /// Return up to `limit` bytes from the front of the queue, and leave them there.
+    fn peek<'py>(&self, py: Python<'py>, limit: usize) -> PyResult<Bound<'py, PyBytes>> {
+        to_bytes(py, &self.output[self.sent..][..self.waiting().min(limit)])
+    }
+
+    /// Drop `count` bytes from the front of the queue.
+    fn advance(&mut self, count: usize) {
+        self.sent += count.min(self.waiting());
+        if self.waiting() == 0 {
+            (self.output, self.sent) = (Vec::new(), 0);
+        }
     }
 }
 
@@ -105,32 +140,42 @@ pub struct Opener {
     input: Vec<u8>,
     /// How much of `input` has been opened.
     used: usize,
+    /// Whether bytes or a message were dropped for lack of memory.
+    lost: bool,
 }
 
 #[pymethods]
 impl Opener {
-    /// Take bytes from the wire, after `take` gave `None`. No bytes mean that the stream ended.
+    /// Take bytes from the wire, after `take` asked. No bytes mean that the stream ended.
     fn feed(&mut self, data: Bytes<'_>) -> PyResult<()> {
         if data.is_empty() {
             return self.inner.finish().or_raise();
         }
         self.input.drain(..std::mem::take(&mut self.used));
-        self.input.extend_from_slice(&data);
-        Ok(())
+        extend(&mut self.input, &data).inspect_err(|_| self.lost = true)
     }
 
-    /// Return the next message, or `None` if it needs more bytes or the peer has closed.
-    fn take<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
+    /// Append the next message to `inbox`, and tell whether more bytes are needed first.
+    fn take(&mut self, inbox: &Bound<'_, PyList>) -> PyResult<bool> {
+        let py = inbox.py();
+        if self.lost {
+            let reason = "part of the stream was lost for lack of memory";
+            return Err(PyMemoryError::new_err(reason));
+        }
         if self.inner.is_closed() {
-            return Ok(None);
+            return Ok(false);
         }
         let mut rest = &self.input[self.used..];
         let (inner, input) = (&mut self.inner, &mut rest);
         let event = run(py, input.len(), move || inner.feed(input));
         self.used = self.input.len() - rest.len();
         match event {
-            Ok(Some(Event::Message(message))) => to_bytes(py, message).map(Some),
-            Ok(_) => Ok(None),
+            Ok(Some(Event::Message(message))) => {
+                let taken = to_bytes(py, message).and_then(|message| inbox.append(message));
+                self.lost = taken.is_err();
+                taken.map(|()| false)
+            }
+            Ok(event) => Ok(event.is_none()),
             // In this direction even a message that is too long is the peer's fault.
             Err(error) => Err(RejectedError::new_err(error.to_string())),
         }

@@ -9,19 +9,26 @@ use std::sync::{Arc, Mutex};
 use std::{mem, thread};
 
 use arrow_array::{ArrayRef, GenericBinaryArray, GenericStringArray, OffsetSizeTrait};
-use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
+use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, bit_util};
 use pyo3::prelude::*;
+use sealwright::KeyId;
 use sealwright::record::{Batch, Records};
 
 use crate::arrow::{Column, Imported, check_room, is_column, malformed, zeroed};
 use crate::buffer::Bytes;
-use crate::error::{OrRaise, RejectedError, UsageError};
+use crate::error::{OrRaise, UsageError, bad_record, with_attribute};
+use crate::interpreter::call_function;
+use crate::stack;
 
 /// How many rows go to the library at a time: few enough that their results stay in the cache.
 const GROUP: usize = 256;
 /// How many rows a thread takes at a time: milliseconds of work, which is worth starting one for.
 const PART: usize = 256 * GROUP;
 const MAX_THREADS: usize = 8;
+/// The memory that a thread needs beside the rows: its stack, and allocations that cannot fail
+/// gracefully.
+const THREAD_ROOM: usize = 4 << 20;
+const HELPERS: &str = "sealwright._columns";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Step {
@@ -45,6 +52,10 @@ pub fn apply<'py>(
         _ => return Err(UsageError::new_err("errors must be 'raise' or 'null'")),
     };
     let values = Imported::new(column)?;
+    // A wrong reading makes decrypting fail by itself, and what was stored under one must open.
+    if !matches!(step, Step::Decrypt { .. }) {
+        call_function(py, (HELPERS, "check"), (column, ad, values.len()))?;
+    }
     let ad = match ad {
         None => Ad::Same(Bytes::EMPTY),
         Some(ad) if is_column(ad)? => Ad::Each(Imported::new(ad)?),
@@ -65,8 +76,8 @@ pub fn apply<'py>(
         values,
         ad,
     };
-    let result = py.detach(|| job.run())?;
-    (py.import("sealwright._columns")?).call_method1("like", (column, Column(result)))
+    let result = (py.detach(|| stack::with_room(|| job.run()))).map_err(|it| it.exception(py))?;
+    call_function(py, (HELPERS, "like"), (column, Column(result)))
 }
 
 /// The associated data of a column's rows.
@@ -78,21 +89,37 @@ enum Ad<'a> {
 /// Why a row has no result.
 #[derive(Clone, Copy)]
 enum Fault {
-    Rejected,
+    /// With the key that the record names, if the keyring lacks it.
+    Rejected(Option<KeyId>),
     NullAd,
     NotText,
 }
 
-impl Fault {
-    /// Takes the interpreter lock, which the calling thread has released.
-    fn exception(self, row: usize) -> PyErr {
-        let about = |reason| format!("row {row}: {reason}");
-        let error = match self {
-            Self::Rejected => RejectedError::new_err(about("the record is not authentic")),
-            Self::NullAd => UsageError::new_err(about("the associated data is null")),
-            Self::NotText => UsageError::new_err(about("the value is not UTF-8 text")),
+/// Why a column has no result. The threads that find out never take the interpreter lock.
+enum Failure {
+    Row(usize, Fault),
+    Other(PyErr),
+}
+
+impl From<PyErr> for Failure {
+    fn from(error: PyErr) -> Self {
+        Self::Other(error)
+    }
+}
+
+impl Failure {
+    fn exception(self, py: Python<'_>) -> PyErr {
+        let (row, fault) = match self {
+            Self::Row(row, fault) => (row, fault),
+            Self::Other(error) => return error,
         };
-        Python::attach(|py| error.value(py).setattr("row", row).err()).unwrap_or(error)
+        let place = format!("row {row}: ");
+        let error = match fault {
+            Fault::Rejected(missing_key) => bad_record(missing_key, &place),
+            Fault::NullAd => UsageError::new_err(place + "the associated data is null"),
+            Fault::NotText => UsageError::new_err(place + "the value is not UTF-8 text"),
+        };
+        with_attribute(py, error, "row", row)
     }
 }
 
@@ -104,8 +131,9 @@ struct Part<'a, O> {
     bytes: &'a mut [u8],
     /// Where each row ends in the whole output.
     ends: &'a mut [O],
-    /// The rows' nulls, or the first failure.
-    outcome: PyResult<NullBufferBuilder>,
+    /// A bit for each row, which is set unless the result is null.
+    valid: &'a mut [u8],
+    outcome: Result<(), Failure>,
 }
 
 struct Job<'a> {
@@ -135,7 +163,7 @@ impl Job<'_> {
         move |value| value.map_or(0, |value| (value.len() + added).saturating_sub(removed))
     }
 
-    fn run(&self) -> PyResult<ArrayRef> {
+    fn run(&self) -> Result<ArrayRef, Failure> {
         // Nulls take no memory, so a column may have more rows than could be measured or made.
         check_room::<u32>(self.values.len())?;
         let result_len = self.result_len();
@@ -164,34 +192,34 @@ impl Job<'_> {
         &self,
         plan: Vec<(Range<usize>, usize)>,
         len: usize,
-    ) -> PyResult<ArrayRef> {
+    ) -> Result<ArrayRef, Failure> {
         let (mut bytes, mut offsets) = (zeroed::<u8>(len)?, zeroed::<O>(self.values.len() + 1)?);
+        let mut valid = zeroed::<u8>(self.values.len().div_ceil(8))?;
+        let shares = offsets[1..]
+            .chunks_mut(PART)
+            .zip(valid.chunks_mut(PART / 8));
         let (mut rest, mut start, mut parts) = (&mut bytes[..], 0, Vec::new());
-        for ((rows, len), ends) in plan.into_iter().zip(offsets[1..].chunks_mut(PART)) {
+        for ((rows, len), (ends, valid)) in plan.into_iter().zip(shares) {
             let bytes;
             (bytes, rest) = mem::take(&mut rest).split_at_mut(len);
-            let outcome = Ok(NullBufferBuilder::new(0));
             parts.push(Part {
                 rows,
                 start,
                 bytes,
                 ends,
-                outcome,
+                valid,
+                outcome: Ok(()),
             });
             start += len;
         }
         self.fill_all(&mut parts);
+        parts.into_iter().try_for_each(|part| part.outcome)?;
 
-        let mut nulls = NullBufferBuilder::new(self.values.len());
-        for part in parts {
-            match part.outcome?.finish() {
-                Some(some) => nulls.append_buffer(&some),
-                None => nulls.append_n_non_nulls(part.rows.len()),
-            }
-        }
+        let nulls = NullBuffer::new(BooleanBuffer::new(valid.into(), 0, self.values.len()));
+        let nulls = Some(nulls).filter(|nulls| nulls.null_count() > 0);
         let offsets = OffsetBuffer::new(offsets.into());
-        let array = GenericBinaryArray::<O>::try_new(offsets, bytes.into(), nulls.finish())
-            .map_err(malformed)?;
+        let array =
+            GenericBinaryArray::<O>::try_new(offsets, bytes.into(), nulls).map_err(malformed)?;
         Ok(match self.step {
             Step::Decrypt { text: true } => {
                 Arc::new(GenericStringArray::try_from_binary(array).map_err(malformed)?)
@@ -209,6 +237,7 @@ impl Job<'_> {
                 .min(parts)
                 .min(MAX_THREADS),
         };
+        let threads = (2..=threads).rfind(|count| check_room::<u8>(count * THREAD_ROOM).is_ok());
         let queue = Mutex::new(parts.iter_mut());
         let next = || queue.lock().ok()?.next();
         let work = || {
@@ -217,7 +246,7 @@ impl Job<'_> {
             }
         };
         thread::scope(|scope| {
-            for _ in 1..threads {
+            for _ in 1..threads.unwrap_or(1) {
                 // If the system refuses a thread, the others do its share.
                 drop(thread::Builder::new().spawn_scoped(scope, work));
             }
@@ -225,9 +254,8 @@ impl Job<'_> {
         });
     }
 
-    fn fill<O: OffsetSizeTrait>(&self, part: &mut Part<'_, O>) -> PyResult<NullBufferBuilder> {
+    fn fill<O: OffsetSizeTrait>(&self, part: &mut Part<'_, O>) -> Result<(), Failure> {
         let (result_len, text) = (self.result_len(), self.step == Step::Decrypt { text: true });
-        let mut nulls = NullBufferBuilder::new(part.rows.len());
         let (mut ads, mut values) = (Vec::new(), Vec::new());
         let mut end = 0;
         for (rows, ends) in pieces(part.rows.clone(), GROUP).zip(part.ends.chunks_mut(GROUP)) {
@@ -255,36 +283,38 @@ impl Job<'_> {
             let all_fit = !text || batch.iter().flatten().all(fits);
             if batch.len() == rows.len() && rejected.is_empty() && all_fit {
                 room.copy_from_slice(batch.as_bytes());
-                nulls.append_n_non_nulls(rows.len());
+                // Bits past the last row do not count.
+                let first = (rows.start - part.rows.start) / 8;
+                part.valid[first..][..rows.len().div_ceil(8)].fill(u8::MAX);
                 continue;
             }
 
             let (mut results, mut at) = (batch.iter().enumerate(), 0);
             for ((row, ad), value) in rows.zip(&ads).zip(&values) {
-                let Some(len) = value.map(|_| result_len(*value)) else {
-                    nulls.append_null();
-                    continue;
-                };
+                let Some(input) = value else { continue };
+                let len = result_len(*value);
                 let result = match ad.and_then(|_| results.next()) {
                     None => Err(Fault::NullAd),
                     Some((i, Ok(result))) if rejected.binary_search(&i).is_err() => {
                         fits(result).then_some(result).ok_or(Fault::NotText)
                     }
-                    Some(_) => Err(Fault::Rejected),
+                    Some(_) => Err(Fault::Rejected(self.records.missing_key(input))),
                 };
                 match result {
-                    Ok(result) => room[at..at + len].copy_from_slice(result),
-                    Err(fault) if !self.lenient => return Err(fault.exception(row)),
+                    Ok(result) => {
+                        room[at..at + len].copy_from_slice(result);
+                        bit_util::set_bit(part.valid, row - part.rows.start);
+                    }
+                    Err(fault) if !self.lenient => return Err(Failure::Row(row, fault)),
                     Err(_) => {}
                 }
-                nulls.append(result.is_ok());
                 at += len;
             }
         }
         if end != part.bytes.len() {
-            return Err(changed());
+            return Err(changed().into());
         }
-        Ok(nulls)
+        Ok(())
     }
 
     /// The results of `pairs`, and which of them were rejected.
@@ -294,7 +324,7 @@ impl Job<'_> {
     ) -> PyResult<(Batch, Vec<usize>)> {
         let mut batch = match self.step {
             Step::Encrypt => self.records.seal_batch(pairs.clone()).or_raise()?,
-            _ => self.records.open_batch(pairs.clone()),
+            _ => self.records.try_open_batch(pairs.clone()).or_raise()?,
         };
         let rejected = batch.rejected().to_vec();
         if self.step == Step::Reencrypt {

@@ -1,14 +1,52 @@
 //! The library's errors as Python exceptions.
 
+use std::error::Error as _;
 use std::io;
 use std::path::Path;
 
 use pyo3::exceptions::{PyFileExistsError, PyMemoryError, PyOSError, PyTypeError};
 use pyo3::prelude::*;
-use sealwright::{Error, ErrorKind, SchemeError, channel};
+use sealwright::file::Slot;
+use sealwright::{Error, ErrorKind, KeyId, SchemeError, channel};
+
+use crate::interpreter::attach;
 
 pyo3::import_exception!(sealwright._errors, RejectedError);
+pyo3::import_exception!(sealwright._errors, UnknownKeyError);
 pyo3::import_exception!(sealwright._errors, UsageError);
+
+/// Gives an exception an attribute.
+pub fn with_attribute<'py>(
+    py: Python<'py>,
+    error: PyErr,
+    name: &str,
+    value: impl IntoPyObject<'py>,
+) -> PyErr {
+    error.value(py).setattr(name, value).err().unwrap_or(error)
+}
+
+fn unknown_key(id: KeyId, message: String) -> PyErr {
+    let error = UnknownKeyError::new_err(message);
+    attach(|py| with_attribute(py, error, "key_id", id.to_string()))
+}
+
+/// The exception for a record that did not open. `place` goes before its message.
+pub fn bad_record(missing_key: Option<KeyId>, place: &str) -> PyErr {
+    match missing_key {
+        Some(id) => {
+            let reason = format!("the record names key {id}, which is not in the keyring");
+            unknown_key(id, format!("{place}{reason}"))
+        }
+        None => RejectedError::new_err(format!("{place}the record is not authentic")),
+    }
+}
+
+fn first_key(slots: &[Slot]) -> Option<KeyId> {
+    slots.iter().find_map(|slot| match slot {
+        Slot::Key(id) => Some(*id),
+        _ => None,
+    })
+}
 
 /// A Rust error that Python can raise.
 pub trait Exception {
@@ -17,6 +55,11 @@ pub trait Exception {
 
 impl Exception for Error {
     fn exception(self) -> PyErr {
+        if let Self::NoKeyFits(slots) = &self
+            && let Some(id) = first_key(slots)
+        {
+            return unknown_key(id, self.to_string());
+        }
         match self {
             Self::Io(error) => os_error(error, None),
             _ if self.kind() == ErrorKind::Rejected => RejectedError::new_err(self.to_string()),
@@ -77,13 +120,14 @@ pub fn about_file(error: Error, path: &Path) -> PyErr {
 
 /// An `OSError` as Python's own calls raise it. What a Python file object raised passes through.
 fn os_error(error: io::Error, path: Option<&Path>) -> PyErr {
-    let Some(code) = error.raw_os_error().filter(|_| cfg!(unix)) else {
+    // The library may explain the system's error, as when a file was replaced but not synced.
+    let cause = || error.source()?.downcast_ref::<io::Error>()?.raw_os_error();
+    let Some(code) = error.raw_os_error().or_else(cause).filter(|_| cfg!(unix)) else {
         return error.into();
     };
-    let text = error.to_string();
-    let text = text.split(" (os error").next().unwrap_or_default();
+    let text = (error.to_string()).replace(&format!(" (os error {code})"), "");
     let path = path.map(|path| path.as_os_str().to_owned());
-    PyOSError::new_err((code, text.to_owned(), path))
+    PyOSError::new_err((code, text, path))
 }
 
 /// A `TypeError` that names the type of `object` and never shows its value, which may be secret.

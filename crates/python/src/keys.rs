@@ -9,6 +9,8 @@ use pyo3::types::{PyBytes, PyString, PyTuple};
 
 use crate::buffer::{Bytes, Str, Text};
 use crate::error::{OrRaise, UsageError, about_file, not_picklable, wrong_type};
+use crate::interpreter::{FilePath, call_function};
+use crate::stack;
 
 /// Keys, with the files that hold them, so that no output replaces one.
 #[derive(Clone)]
@@ -34,7 +36,7 @@ impl<T: Send> Loaded<T> {
 
     fn from_file(
         py: Python<'_>,
-        path: PathBuf,
+        FilePath(path): FilePath,
         load: impl Send + FnOnce(&PathBuf) -> sealwright::Result<T>,
     ) -> PyResult<Self> {
         // The error for a missing file would quote it.
@@ -45,7 +47,8 @@ impl<T: Send> Loaded<T> {
                 "expected a path, but this looks like the key itself; use parse",
             ));
         }
-        let keys = (py.detach(|| load(&path))).map_err(|error| about_file(error, &path))?;
+        let keys = (py.detach(|| stack::with_room(|| load(&path))))
+            .map_err(|error| about_file(error, &path))?;
         let loaded = Self::new(keys);
         loaded.remember(&path);
         Ok(loaded)
@@ -125,6 +128,7 @@ pub struct Keyring(Loaded<sealwright::Keyring>);
 impl Keyring {
     #[new]
     fn new(keys: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let keys = call_function(keys.py(), ("builtins", "list"), (keys,))?;
         let keys = (keys.try_iter()?)
             .map(|key| Ok(key?.cast::<Key>()?.get().0.clone()))
             .collect::<PyResult<Vec<_>>>()?;
@@ -153,18 +157,19 @@ impl Keyring {
 
     /// Read a keyring file, as `save` and `sealwright keygen` write it.
     #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+    fn load(py: Python<'_>, path: FilePath) -> PyResult<Self> {
         Loaded::from_file(py, path, |path| sealwright::Keyring::load(path)).map(Self)
     }
 
     /// Add a new primary key to a keyring file, atomically, and return what it now holds.
     #[staticmethod]
-    fn rotate_file(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+    fn rotate_file(py: Python<'_>, path: FilePath) -> PyResult<Self> {
         Loaded::from_file(py, path, |path| sealwright::Keyring::rotate_file(path)).map(Self)
     }
 
     /// Write a new keyring file that only its owner can read. It never overwrites a file.
-    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+    fn save(&self, py: Python<'_>, path: FilePath) -> PyResult<()> {
+        let FilePath(path) = path;
         (py.detach(|| self.0.keys.save_new(&path))).map_err(|error| about_file(error, &path))?;
         self.0.remember(&path);
         Ok(())
@@ -243,13 +248,13 @@ impl Identity {
     #[pyo3(signature = (contents, *, passphrase=None))]
     fn parse(py: Python<'_>, contents: Text<'_>, passphrase: Option<Str<'_>>) -> PyResult<Self> {
         let parse = || sealwright::Identity::parse_locked(contents, || unlock(passphrase));
-        py.detach(parse).or_raise().map(Self)
+        py.detach(|| stack::with_room(parse)).or_raise().map(Self)
     }
 
     /// Read an identity file. `passphrase` unlocks a protected one.
     #[staticmethod]
     #[pyo3(signature = (path, *, passphrase=None))]
-    fn load(py: Python<'_>, path: PathBuf, passphrase: Option<Str<'_>>) -> PyResult<Self> {
+    fn load(py: Python<'_>, path: FilePath, passphrase: Option<Str<'_>>) -> PyResult<Self> {
         let load = |path: &PathBuf| sealwright::Identity::load_locked(path, || unlock(passphrase));
         Ok(Self(Loaded::from_file(py, path, load)?.keys))
     }

@@ -13,9 +13,12 @@ mod channel;
 mod column;
 mod error;
 mod file;
+#[allow(unsafe_code)]
+mod interpreter;
 mod keys;
 mod records;
 mod schemes;
+mod stack;
 mod stream;
 
 #[pyo3::pymodule(name = "_native")]
@@ -40,4 +43,11 @@ mod native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// PyO3 checks once that the interpreter runs, and would panic if that came during its shutdown.
+    #[pymodule_init]
+    fn init(_module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        pyo3::Python::initialize();
+        Ok(())
+    }
 }

@@ -2,11 +2,11 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use sealwright::record;
+use sealwright::{Error, record};
 
 use crate::buffer::{Bytes, Text, or_empty, run, to_bytes};
 use crate::column::{self, Step};
-use crate::error::{OrRaise, not_picklable};
+use crate::error::{Exception, OrRaise, bad_record, not_picklable};
 use crate::keys::{Key, Keys};
 
 /// Encrypts the short values of one purpose, such as "users.email": fields, cookies, tokens.
@@ -21,13 +21,23 @@ pub struct Records(record::Records);
 fn call<'py>(
     py: Python<'py>,
     len: usize,
-    work: impl Send + FnOnce() -> sealwright::Result<Vec<u8>>,
+    work: impl Send + FnOnce() -> PyResult<Vec<u8>>,
 ) -> PyResult<Bound<'py, PyBytes>> {
-    let result = run(py, len, work).or_raise()?;
+    let result = run(py, len, work)?;
     let bytes = to_bytes(py, &result);
     // Giving a long buffer back to the system takes time too.
     run(py, result.len(), || drop(result));
     bytes
+}
+
+impl Records {
+    #[cold]
+    fn explain(&self, error: Error, record: &[u8]) -> PyErr {
+        match (error, self.0.missing_key(record)) {
+            (Error::Rejected, missing @ Some(_)) => bad_record(missing, ""),
+            (error, _) => error.exception(),
+        }
+    }
 }
 
 #[pymethods]
@@ -82,10 +92,14 @@ impl Records {
         associated_data: Option<Bytes<'_>>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let ad = or_empty(&associated_data);
-        call(py, data.len() + ad.len(), || self.0.seal(ad, &data))
+        call(py, data.len() + ad.len(), || {
+            self.0.seal(ad, &data).or_raise()
+        })
     }
 
     /// Decrypt a record of any key in the keyring, or raise `RejectedError`.
+    ///
+    /// That is an `UnknownKeyError` if the record names a key that the keyring lacks.
     #[pyo3(signature = (record, associated_data=None))]
     fn decrypt<'py>(
         &self,
@@ -94,7 +108,11 @@ impl Records {
         associated_data: Option<Bytes<'_>>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let ad = or_empty(&associated_data);
-        call(py, record.len() + ad.len(), || self.0.open(ad, &record))
+        call(py, record.len() + ad.len(), || {
+            self.0
+                .open(ad, &record)
+                .map_err(|error| self.explain(error, &record))
+        })
     }
 
     /// Decrypt a record and encrypt its value again, under the primary key.
@@ -106,7 +124,11 @@ impl Records {
         associated_data: Option<Bytes<'_>>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let ad = or_empty(&associated_data);
-        call(py, record.len() + ad.len(), || self.0.reseal(ad, &record))
+        call(py, record.len() + ad.len(), || {
+            self.0
+                .reseal(ad, &record)
+                .map_err(|error| self.explain(error, &record))
+        })
     }
 
     /// Return the record of `data` under each key, the primary's first.
@@ -142,7 +164,8 @@ impl Records {
     /// Encrypt each value of a string or binary Arrow column. Nulls stay null.
     ///
     /// A pyarrow array, chunked array, polars series or pandas series gives one of its own kind.
-    /// `associated_data` is bytes for all rows, or a second column of the same length.
+    /// `associated_data` is bytes for all rows, or a second column of the same length. Two
+    /// pandas series must have the same index, and a NumPy array is no column.
     #[pyo3(signature = (column, associated_data=None))]
     fn encrypt_column<'py>(
         &self,

@@ -4,11 +4,13 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
 
+use pyo3::exceptions::{PyNotImplementedError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use sealwright::output::Output;
 
 use crate::buffer::{Bytes, to_bytes};
+use crate::interpreter::{attach, call, call_function, call_method, optional};
 
 /// A binary Python file object. What it raises travels inside the `io::Error`.
 #[derive(Clone)]
@@ -20,8 +22,39 @@ impl Object {
     }
 
     fn call<T>(&self, call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> io::Result<T> {
-        Python::attach(|py| call(self.0.bind(py))).map_err(io::Error::other)
+        attach(|py| call(self.0.bind(py))).map_err(io::Error::other)
     }
+
+    /// A file that cannot find its end gives [`io::ErrorKind::NotSeekable`].
+    fn seek(&self, to: SeekFrom) -> io::Result<u64> {
+        let position = self.call(|file| {
+            let (py, seek) = (file.py(), intern!(file.py(), "seek"));
+            let moved = match to {
+                SeekFrom::Start(offset) => call_method(file, seek, (offset, 0)),
+                SeekFrom::Current(offset) => call_method(file, seek, (offset, 1)),
+                SeekFrom::End(offset) => call_method(file, seek, (offset, 2)),
+            };
+            match (moved, to) {
+                (Err(error), SeekFrom::End(_)) if is_refusal(py, &error) => return Ok(None),
+                (moved, _) => moved?,
+            };
+            // Not every `seek` returns the position.
+            call_method(file, intern!(py, "tell"), ())?
+                .extract()
+                .map(Some)
+        })?;
+        position.ok_or_else(|| io::ErrorKind::NotSeekable.into())
+    }
+}
+
+/// Whether a file object says that it lacks an operation. `io.UnsupportedOperation` is a `ValueError`.
+fn is_refusal(py: Python<'_>, error: &PyErr) -> bool {
+    error.is_instance_of::<PyValueError>(py) || error.is_instance_of::<PyNotImplementedError>(py)
+}
+
+fn is_raw(file: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let raw = file.py().import("io")?.getattr("RawIOBase")?;
+    call_function(file.py(), ("builtins", "isinstance"), (file, raw))?.extract()
 }
 
 fn blocked() -> PyErr {
@@ -52,7 +85,7 @@ impl Read for Source {
                 Ok(count)
             }
             Self::Object(object) => object.call(|file| {
-                let data = file.call_method1(intern!(file.py(), "read"), (buffer.len(),))?;
+                let data = call_method(file, intern!(file.py(), "read"), (buffer.len(),))?;
                 let data = data.extract::<Option<Bytes<'_>>>()?.ok_or_else(blocked)?;
                 (buffer.get_mut(..data.len()).ok_or_else(too_many)?).copy_from_slice(&data);
                 Ok(data.len())
@@ -73,16 +106,7 @@ impl Seek for Source {
                 .ok_or(io::ErrorKind::InvalidInput)?;
                 Ok(*position)
             }
-            Self::Object(object) => object.call(|file| {
-                let seek = intern!(file.py(), "seek");
-                match to {
-                    SeekFrom::Start(offset) => file.call_method1(seek, (offset, 0)),
-                    SeekFrom::Current(offset) => file.call_method1(seek, (offset, 1)),
-                    SeekFrom::End(offset) => file.call_method1(seek, (offset, 2)),
-                }?;
-                // Not every `seek` returns the position.
-                file.call_method0(intern!(file.py(), "tell"))?.extract()
-            }),
+            Self::Object(object) => object.seek(to),
         }
     }
 }
@@ -98,14 +122,12 @@ impl Write for Sink {
             Self::Path(output) => output.write(data),
             Self::Object(object) => object.call(|file| {
                 let py = file.py();
-                let count = file.call_method1(intern!(py, "write"), (to_bytes(py, data)?,))?;
+                let count = call_method(file, intern!(py, "write"), (to_bytes(py, data)?,))?;
                 match count.extract::<Option<usize>>()? {
                     Some(count) if count > data.len() => Err(too_many()),
                     Some(count) => Ok(count),
                     // From a raw file `None` means nothing was written. Others just do not count.
-                    None if file.is_instance(&py.import("io")?.getattr("RawIOBase")?)? => {
-                        Err(blocked())
-                    }
+                    None if is_raw(file)? => Err(blocked()),
                     None => Ok(data.len()),
                 }
             }),
@@ -116,8 +138,8 @@ impl Write for Sink {
         match self {
             Self::Path(output) => output.flush(),
             Self::Object(object) => object.call(|file| {
-                let flush = file.getattr_opt(intern!(file.py(), "flush"))?;
-                flush.map_or(Ok(()), |flush| flush.call0().map(drop))
+                let flush = optional(file, intern!(file.py(), "flush"))?;
+                flush.map_or(Ok(()), |flush| call(&flush, ()).map(drop))
             }),
         }
     }

@@ -1,6 +1,8 @@
 import os
 import signal
 import subprocess
+import sys
+import textwrap
 import warnings
 from pathlib import Path
 
@@ -13,6 +15,19 @@ import sealwright
 def root():
     """The top of the repository."""
     return Path(__file__).parents[3]
+
+
+@pytest.fixture(scope="session")
+def samples(root):
+    return root / "crates/sealwright/tests/files/samples"
+
+
+@pytest.fixture(scope="session")
+def recipients(samples):
+    """The public keys of the sample identities."""
+    classical = (samples / "x25519.identity").read_text().split("public key: ")[1].split()[0]
+    quantum = (Path(__file__).parent / "post-quantum.recipient").read_text().strip()
+    return {"x25519": classical, "post-quantum": quantum}
 
 
 @pytest.fixture(autouse=True)
@@ -34,6 +49,19 @@ def program(root):
         return subprocess.run(
             [folder / name, *arguments], check=True, stdout=subprocess.PIPE
         ).stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def in_new_interpreter():
+    """Runs a program in its own process, asserts a quiet and clean end, and returns its output."""
+
+    def run(code, *arguments):
+        command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
 
     return run
 

@@ -2,8 +2,11 @@ import gc
 import io
 import os
 import random
+import signal
 import sys
 import threading
+import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
@@ -120,3 +123,31 @@ def test_a_fork_during_another_threads_write_does_not_hang(in_child):
             in_child(child)
         finally:
             leave.set()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="watches the descriptors in /proc")
+def test_a_child_forked_during_a_rotation_does_not_keep_the_lock(keyring):
+    fcntl = pytest.importorskip("fcntl")
+
+    def handles():
+        paths = [os.path.realpath(f"/proc/self/fd/{it}") for it in os.listdir("/proc/self/fd")]
+        return paths.count(os.path.realpath("app.keys"))
+
+    keyring.save("app.keys")
+    with open("app.keys") as holder, ThreadPoolExecutor() as pool:
+        fcntl.flock(holder, fcntl.LOCK_EX)
+        rotation = pool.submit(sealwright.Keyring.rotate_file, "app.keys")
+        while handles() < 2 and not rotation.done():
+            time.sleep(0.001)
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            child = os.fork()
+        if child == 0:
+            time.sleep(60)
+            os._exit(0)
+        try:
+            fcntl.flock(holder, fcntl.LOCK_UN)
+            assert len(rotation.result().keys) == 2
+            fcntl.flock(holder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        finally:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)

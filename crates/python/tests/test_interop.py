@@ -13,11 +13,6 @@ from sealwright import Identity, Key, Keyring, Records
 DATA = random.Random(1).randbytes(200_000)
 
 
-@pytest.fixture
-def samples(root):
-    return root / "crates/sealwright/tests/files/samples"
-
-
 @pytest.fixture(params=["key", "passphrase", "recipient"])
 def slot(request, program, samples):
     """The command's options and Python's, for writing and then for reading."""

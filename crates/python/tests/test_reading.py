@@ -206,3 +206,50 @@ def test_libraries_take_the_files(keyring, library):
         lambda: sealwright.open("file", "wb", keyring),
         lambda: sealwright.open("file", "rb", keyring),
     )
+
+
+@pytest.mark.parametrize("method", ["seekable", "seek", "tell"])
+@pytest.mark.parametrize("kind", [io.UnsupportedOperation, NotImplementedError, AttributeError])
+def test_a_source_that_refuses_to_seek_is_read_in_order(keyring, method, kind):
+    def refuse(*_):
+        raise kind
+
+    source = type("Source", (io.BytesIO,), {method: refuse})(encrypt(DATA, keyring))
+    with sealwright.open(source, key=keyring) as file:
+        assert (file.seekable(), file.read()) == (False, DATA)
+
+
+def test_a_source_that_cannot_find_its_end_is_read_in_order(keyring):
+    class Source(io.BytesIO):
+        def seek(self, offset, whence):
+            if whence == os.SEEK_END:
+                raise io.UnsupportedOperation
+            return super().seek(offset, whence)
+
+    with sealwright.open(Source(encrypt(DATA, keyring)), key=keyring) as file:
+        assert (file.seekable(), file.read()) == (False, DATA)
+
+
+def test_a_member_of_a_streamed_archive_is_read(keyring):
+    Path("member").write_bytes(encrypt(DATA, keyring))
+    with tarfile.open("archive", "w") as tar:
+        tar.add("member")
+    with tarfile.open("archive", "r|") as tar:
+        assert sealwright.open(tar.extractfile(tar.next()), key=keyring).read() == DATA
+
+
+@pytest.mark.parametrize("armor", [False, True])
+def test_a_file_that_shrinks_while_it_is_read_never_ends_cleanly(keyring, armor):
+    Path("file").write_bytes(encrypt(DATA * 100, keyring, armor=armor))
+    with sealwright.open("file", key=keyring) as file:
+        file.read(10)
+        os.truncate("file", os.path.getsize("file") // 2)
+        for _ in range(2):
+            with pytest.raises(RejectedError, match="cut"):
+                file.read()
+
+
+def test_a_missing_key_is_named(keyring):
+    with pytest.raises(sealwright.UnknownKeyError) as caught:
+        sealwright.open(io.BytesIO(encrypt(DATA, keyring)), key=Keyring.generate())
+    assert caught.value.key_id == keyring.primary.id

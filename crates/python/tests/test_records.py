@@ -4,10 +4,11 @@ import mmap
 import pickle
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import sealwright
-from sealwright import Keyring, Records, RejectedError, UsageError
+from sealwright import Keyring, Records, RejectedError, UnknownKeyError, UsageError
 
 
 @pytest.fixture
@@ -35,7 +36,6 @@ def test_anything_else_is_rejected_alike(keyring, records):
         (records, record, None),
         (Records.deterministic(keyring, "other"), record, b"row"),
         (Records.randomized(keyring, "purpose"), record, b"row"),
-        (Records.deterministic(Keyring.generate(), "purpose"), record, b"row"),
     ]
     for opener, changed, ad in attempts:
         with pytest.raises(RejectedError, match=r"^the ciphertext is not authentic$"):
@@ -104,3 +104,22 @@ def test_the_exceptions_form_one_family_that_crosses_processes():
     error.row = 7
     copy = pickle.loads(pickle.dumps(error))
     assert (type(copy), copy.args, copy.row) == (RejectedError, ("reason",), 7)
+
+
+def test_a_missing_key_is_named_and_damage_is_not_blamed_on_one(records):
+    lost = Keyring.generate()
+    good, foreign = records.encrypt(b"value"), Records.deterministic(lost, "purpose").encrypt(b"")
+    for call, argument, row in [
+        (records.decrypt, foreign, None),
+        (records.reencrypt, foreign, None),
+        (records.decrypt_column, pa.array([good, None, foreign]), 2),
+        (records.reencrypt_column, pa.array([good, None, foreign]), 2),
+    ]:
+        with pytest.raises(UnknownKeyError, match=lost.primary.id) as caught:
+            call(argument)
+        error = pickle.loads(pickle.dumps(caught.value))
+        assert (error.key_id, error.row) == (lost.primary.id, row)
+    for damaged in (good[:-1], foreign[:10]):
+        with pytest.raises(RejectedError, match="not authentic") as caught:
+            records.decrypt(damaged)
+        assert not isinstance(caught.value, UnknownKeyError)

@@ -205,3 +205,14 @@ def test_a_write_that_failed_fails_the_file(keyring):
     with pytest.raises(OSError, match="earlier write"):
         writer.close()
     assert writer.closed
+
+
+def test_a_classical_recipient_beside_a_post_quantum_one_is_pointed_out(keyring, recipients):
+    with pytest.warns(UserWarning, match="not post-quantum") as caught:
+        sealwright.open("mixed", "wb", recipients=recipients.values()).close()
+    assert caught[0].filename == __file__
+    # The tests turn warnings into errors.
+    with pytest.raises(UserWarning):
+        sealwright.open("refused", "wb", recipients=recipients.values())
+    sealwright.open("sound", "wb", keyring, recipients=recipients["post-quantum"]).close()
+    assert sorted(os.listdir()) == ["mixed", "sound"]

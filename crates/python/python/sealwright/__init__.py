@@ -5,10 +5,12 @@ A `Keyring` encrypts files (`open`), short values and Arrow columns (`Records`),
 `sealwright.schemes` has the schemes themselves.
 """
 
-from ._errors import Error, RejectedError, UsageError
-from ._files import PassphraseCost, Writer, open
+from . import _columns as _columns  # The native half calls it.
+from ._errors import Error, RejectedError, UnknownKeyError, UsageError
+from ._files import PassphraseCost, open
 from ._native import VERSION as _VERSION
 from ._native import Identity, Key, Keyring, Records
+from ._writer import Writer
 
 __version__ = _VERSION
 
@@ -20,6 +22,7 @@ __all__ = [
     "PassphraseCost",
     "Records",
     "RejectedError",
+    "UnknownKeyError",
     "UsageError",
     "Writer",
     "open",

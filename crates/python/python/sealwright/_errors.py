@@ -16,6 +16,15 @@ class RejectedError(Error):
     __module__ = "sealwright"
 
 
+class UnknownKeyError(RejectedError):
+    """A record or a file names a key that was not given."""
+
+    __module__ = "sealwright"
+
+    key_id: str
+    """The id that it names, as in `Key.id`; of a file's keys, the first. It is not authentic."""
+
+
 class UsageError(Error, ValueError):
     """The call asks for something that cannot be done, or a key is unusable."""
 

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import errno
 import io
-import operator
 import os
-import threading
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, overload
 
 from . import _native
 from ._errors import UsageError
 from ._native import Identity, Key, Keyring
-from ._owner import Owner
+from ._undo import ObjectUndo, PathUndo
+from ._writer import Writer
 
 if TYPE_CHECKING:
-    from _typeshed import ReadableBuffer, StrOrBytesPath, WriteableBuffer
+    from _typeshed import ReadableBuffer, StrOrBytesPath
 
 _Keys: TypeAlias = Key | Keyring | Iterable[Key | Keyring] | None
 
@@ -46,158 +44,23 @@ class _RawReader(io.RawIOBase):
     def __init__(self, reader: _native.Reader, owned: io.FileIO | None) -> None:
         self._reader = reader
         self._owned = owned
-        self._length = reader.length
-        self._position = 0
+        # With no Python code in between, an interrupt cannot drop bytes or a change of position.
+        vars(self).update(
+            readinto=reader.readinto, readall=reader.readall, seek=reader.seek, tell=reader.tell
+        )
 
     def readable(self) -> bool:
         return True
 
     def seekable(self) -> bool:
-        return self._length is not None
-
-    def readinto(self, buffer: WriteableBuffer, /) -> int:
-        count = self._opened().read_into(buffer, self._position)
-        self._position += count
-        return count
-
-    def readall(self) -> bytes:
-        data = self._opened().read_all(self._position)
-        self._position += len(data)
-        return data
-
-    def tell(self) -> int:
-        self._opened()
-        return self._position
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        if self._length is None:
-            raise io.UnsupportedOperation("an armored file or a pipe is read in order only")
-        bases = {os.SEEK_SET: 0, os.SEEK_CUR: self.tell(), os.SEEK_END: self._length}
-        if whence not in bases:
-            raise ValueError(f"whence value {whence} unsupported")
-        position = bases[whence] + operator.index(offset)
-        if not 0 <= position < 2**63:
-            # As from a plain file: zipfile relies on it to recognise a short one.
-            raise OSError(errno.EINVAL, "the position is out of range")
-        self._position = position
-        return position
+        return self._reader.length is not None
 
     def close(self) -> None:
         if not self.closed:
             super().close()
-            del self._reader
+            self._reader.close()
             if self._owned:
                 self._owned.close()
-
-    def _opened(self) -> _native.Reader:
-        if self.closed:
-            raise ValueError("I/O operation on closed file")
-        return self._reader
-
-
-class Writer(io.BufferedIOBase):
-    """Encrypts what is written to it. `sealwright.open` makes one.
-
-    The file becomes valid, and a path gets its new contents, only in `finish`. A `with` block
-    that ends without an exception calls it. A writer that is garbage-collected is discarded.
-    """
-
-    __module__ = "sealwright"
-
-    mode = "wb"
-
-    def __init__(self, writer: _native.Writer) -> None:
-        self._writer = writer
-        self._owner = Owner()
-        self._lock = threading.RLock()
-        self._state: Literal["open", "finished", "aborted", "lost"] = "open"
-        self._wrapper_is_dying = False
-
-    @property
-    def closed(self) -> bool:
-        """Whether the file has been finished or discarded."""
-        return self._state != "open"
-
-    def writable(self) -> bool:
-        """Return True."""
-        return True
-
-    def write(self, data: ReadableBuffer, /) -> int:
-        """Encrypt all of `data`, and return its length in bytes."""
-        self._owner.check()
-        with self._lock:
-            return self._writer.write(data)
-
-    def tell(self) -> int:
-        """Return the number of bytes written."""
-        self._owner.check()
-        with self._lock:
-            return self._writer.position
-
-    def flush(self) -> None:
-        """Flush the whole chunks written so far. The rest waits for `finish`."""
-        self._owner.check()
-        with self._lock:
-            self._writer.flush()
-
-    def finish(self) -> None:
-        """Complete the file and close the writer. A file object underneath stays open."""
-        self._owner.check()
-        with self._lock:
-            if self._state == "finished":
-                return
-            if self.closed:
-                raise UsageError("the file was discarded, and cannot be finished")
-            self._state = "lost"
-            self._writer.finish()
-            self._state = "finished"
-
-    def abort(self) -> None:
-        """Discard the file, unless it is finished. A path keeps what it held."""
-        self._discard("aborted")
-
-    def close(self) -> None:
-        """Finish the file, unless an exception is being handled: then warn and discard it.
-
-        So neither `finally: file.close()` nor a wrapper's `with` block seals half a file.
-        """
-        if self._wrapper_is_dying:
-            self._wrapper_is_dying = False
-        elif self.closed:
-            return
-        elif self._owner.is_unwinding():
-            self._discard("lost")
-            message = "an encrypted file was closed during an exception, and is discarded"
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
-        else:
-            self.finish()
-
-    def _discard(self, state: Literal["aborted", "lost"]) -> None:
-        if self._owner.is_here():
-            with self._lock:
-                if not self.closed:
-                    self._state = state
-                    self._writer.discard()
-
-    def _dealloc_warn(self, _wrapper: object) -> None:
-        # `io.TextIOWrapper` and `io.BufferedWriter` call this when they are garbage-collected,
-        # right before a `close` that nobody asked for.
-        self._wrapper_is_dying = True
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is not None:
-            self.abort()
-        elif self._state != "aborted":
-            self.finish()
-
-    def __del__(self) -> None:
-        # Replaces the inherited method, which closes. Dropping the native writer discards.
-        if not self.closed and self._owner.is_here():
-            message = "an encrypted file was never closed, and is discarded"
-            warnings.warn(message, RuntimeWarning, stacklevel=2, source=self)
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("an open file cannot be pickled")
 
 
 @overload
@@ -228,6 +91,7 @@ def open(
     pad: bool = ...,
     armor: bool = ...,
     passphrase_cost: PassphraseCost | None = None,
+    explicit_finish: bool = ...,
 ) -> Writer: ...
 
 
@@ -251,7 +115,8 @@ def open(
 
     Writing also takes `recipients` (age or SSH public keys), `scheme` ("och" or "civ"),
     `permutation`, `chunk_size`, `pad`, `armor` and `passphrase_cost`. Each key, passphrase and
-    recipient opens the file alone. See `Writer` for when the file is complete.
+    recipient opens the file alone. With `explicit_finish=True`, only `Writer.finish` completes the
+    file; see `Writer` for what does otherwise.
     """
     if mode not in ("rb", "wb", "xb"):
         raise UsageError("mode must be 'rb', 'wb' or 'xb'; for text, wrap it in io.TextIOWrapper")
@@ -274,6 +139,18 @@ def _listed(given: object) -> list[Any]:
     return [given]
 
 
+def _can_seek(file: Any) -> bool:
+    # Streams refuse in many ways: a member of a streamed tar file raises `AttributeError`.
+    try:
+        if not file.seekable():
+            return False
+        file.seek(0, os.SEEK_CUR)
+        file.tell()
+    except Exception:
+        return False
+    return True
+
+
 def _reading(
     file: Any,
     keys: list[Key | Keyring],
@@ -288,7 +165,7 @@ def _reading(
         # Python reads a pipe so that Ctrl-C interrupts it, and raises for a missing file.
         file = owned = io.FileIO(file)
     try:
-        seekable = isinstance(file, str) or (hasattr(file, "seekable") and file.seekable())
+        seekable = isinstance(file, str) or _can_seek(file)
         reader = _native.Reader(
             file, seekable, keys, passphrase, _listed(identities), context, max_passphrase_memory
         )
@@ -313,8 +190,16 @@ def _writing(
     pad: bool = False,
     armor: bool = False,
     passphrase_cost: PassphraseCost | None = None,
+    explicit_finish: bool = False,
 ) -> Writer:
     layout = (scheme, permutation, chunk_size, pad, armor, passphrase_cost)
-    return Writer(
-        _native.Writer(file, overwrite, keys, passphrase, _listed(recipients), context, layout)
-    )
+    writer = _native.Writer(file, overwrite, keys, passphrase, _listed(recipients), context, layout)
+    try:
+        if writer.mixes_post_quantum:
+            message = "the file is not post-quantum: a classical recipient opens it too"
+            warnings.warn(message, UserWarning, stacklevel=3)
+        undo = PathUndo(os.path.realpath(file)) if isinstance(file, str) else ObjectUndo(file)
+    except BaseException:
+        writer.discard()
+        raise
+    return Writer(writer, undo, explicit_finish=explicit_finish)

@@ -69,7 +69,9 @@ class SparkRecords:
     ) -> Column:
         """Return the values of a column of records, as strings if `text` is true.
 
-        A bad record fails the job, or becomes null with `errors="null"`.
+        A bad record fails the job, or becomes null with `errors="null"`. Spark also runs this on
+        rows that a `when` around it or a join leaves out, so put the condition on the input:
+        `decrypt(when(condition, column))`.
         """
         if errors not in ("raise", "null"):
             raise UsageError("errors must be 'raise' or 'null'")

@@ -9,18 +9,22 @@ use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{ArrayRef, NullArray, make_array};
 use arrow_schema::DataType;
 use pyo3::exceptions::{PyOSError, PyTypeError};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::{malformed, values};
 use crate::error::{UsageError, wrong_type};
+use crate::interpreter::{call, optional};
 
 const ARRAY: &str = "__arrow_c_array__";
 const STREAM: &str = "__arrow_c_stream__";
 
 /// Whether `object` offers Arrow data.
 pub fn is_column(object: &Bound<'_, PyAny>) -> PyResult<bool> {
-    Ok(object.hasattr(ARRAY)? || object.hasattr(STREAM)?)
+    let py = object.py();
+    Ok(optional(object, intern!(py, ARRAY))?.is_some()
+        || optional(object, intern!(py, STREAM))?.is_some())
 }
 
 /// A column of another library, without a copy. Its chunks have a binary type or the null type.
@@ -34,10 +38,11 @@ pub struct Imported {
 
 impl Imported {
     pub fn new(object: &Bound<'_, PyAny>) -> PyResult<Self> {
-        if object.hasattr(ARRAY)? {
-            Self::from_array(object.call_method0(ARRAY)?.extract()?)
-        } else if object.hasattr(STREAM)? {
-            Self::from_stream(object.call_method0(STREAM)?.cast()?)
+        let py = object.py();
+        if let Some(export) = optional(object, intern!(py, ARRAY))? {
+            Self::from_array(call(&export, ())?.extract()?)
+        } else if let Some(export) = optional(object, intern!(py, STREAM))? {
+            Self::from_stream(call(&export, ())?.cast()?)
         } else {
             let expected = "an Arrow column, such as a pyarrow array or a polars series";
             Err(wrong_type(expected, object))

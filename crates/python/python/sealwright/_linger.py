@@ -1,0 +1,158 @@
+"""Keeps a TCP connection open until closing it can destroy nothing that was sent.
+
+A closed socket answers the peer's bytes with a reset, which drops what is still on its way. Only
+the peer's acknowledgement is awaited, never its program. Its messages are not read away either:
+the reset is how it learns that they were not taken.
+"""
+
+import contextlib
+import errno
+import select
+import socket
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_STALL = 2.0
+"""Seconds without an acknowledgement, after which the caller is let go."""
+_STALL_IN_BACKGROUND = 60.0
+_STALL_AT_EXIT = 5.0
+_FIRST_WORD = 0.05
+"""Seconds for a peer that has everything to end the connection or begin to answer."""
+_NEXT_WORD = 0.5
+_ALL_WORDS = 2.0
+
+_UNCONFIRMED = "the channel was closed, but the peer has not taken all that was sent"
+
+
+def is_tcp(sock: object) -> bool:
+    """Tell whether this is a TCP socket. A local one has delivered when its `send` returns."""
+    return getattr(sock, "family", None) in (socket.AF_INET, socket.AF_INET6)
+
+
+class _Status(NamedTuple):
+    unacknowledged: int
+    unread: int
+    peer_ended: bool
+    gone: bool
+
+
+if sys.platform == "linux":
+    import fcntl
+    import termios
+
+    _TCP_CLOSE = b"\7"
+
+    def _status(sock: socket.socket) -> _Status:
+        gone = sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 1) == _TCP_CLOSE
+        poll = select.poll()
+        poll.register(sock, select.POLLRDHUP)
+        unacknowledged, unread = (
+            int.from_bytes(fcntl.ioctl(sock, request, bytes(4)), sys.byteorder)
+            for request in (termios.TIOCOUTQ, termios.FIONREAD)
+        )
+        return _Status(unacknowledged, unread, bool(poll.poll(0)), gone)
+
+else:
+
+    def _status(sock: socket.socket) -> _Status:
+        raise OSError(errno.ENOTSUP, "the system does not say what was acknowledged")
+
+
+class Linger:
+    """A second handle on a connection, which outlives the caller's."""
+
+    def __init__(self, descriptor: int, *, tls: bool) -> None:
+        self._socket = socket.socket(fileno=socket.dup(descriptor))
+        # TCP counts its own end as a byte. TLS adds framing and a farewell.
+        self._framing = 128 if tls else 1
+        self._began = self._in_background = False
+
+    def wait(self, close_size: int, *, may_leave: bool) -> Iterator[float]:
+        """Yield seconds to sleep until closing is safe, or raise if messages may be lost.
+
+        The last `close_size` bytes hold no message. A peer that is merely busy is left to a thread,
+        if `may_leave`.
+        """
+        tail = close_size + self._framing
+        self._began = True
+        self._socket.setblocking(False)
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+        try:
+            last = _status(self._socket)
+        except OSError:
+            self._skip(1 << 20)
+            return
+        moved = heard = time.monotonic()
+        pause = 0.0001
+        while not (status := _status(self._socket)).gone:
+            now = time.monotonic()
+            moved = now if status.unacknowledged != last.unacknowledged else moved
+            heard = now if status.unread != last.unread else heard
+            last = status
+            if status.unacknowledged <= self._framing:
+                # A peer that answers each message would fail to, and might read no further.
+                patience = _NEXT_WORD if status.unread else _FIRST_WORD
+                if status.peer_ended or now > min(max(moved, heard) + patience, moved + _ALL_WORDS):
+                    break
+            elif now > moved + _STALL:
+                if status.unread > tail or not may_leave:
+                    raise TimeoutError(errno.ETIMEDOUT, _UNCONFIRMED)
+                self._leave(tail)
+                return
+            yield pause
+            pause = min(2 * pause, 0.01)
+        if status.unacknowledged > tail:
+            raise ConnectionResetError(errno.ECONNRESET, _UNCONFIRMED)
+        # So few bytes are most likely the peer's own close, which is no reason for a reset.
+        if status.unread <= tail:
+            self._skip(tail)
+
+    def close(self) -> None:
+        """Let go of the connection, unless a thread has taken it over."""
+        if not self._in_background:
+            self._release()
+
+    def _release(self) -> None:
+        if self._began:
+            # Wakes a thread that waits on another handle.
+            with contextlib.suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+
+    def _skip(self, count: int) -> None:
+        with contextlib.suppress(OSError):
+            self._socket.recv(count)
+
+    def _leave(self, tail: int) -> None:
+        self._skip(tail)
+        thread = threading.Thread(target=self._hold, args=(tail,), name="sealwright-linger")
+        # Not a daemon: the end of the process closes the socket too.
+        thread.daemon = False
+        try:
+            thread.start()
+        except RuntimeError as error:
+            raise TimeoutError(errno.ETIMEDOUT, _UNCONFIRMED) from error
+        self._in_background = True
+
+    def _hold(self, tail: int) -> None:
+        try:
+            left, moved = -1, 0.0
+            while (status := _status(self._socket)).unacknowledged > self._framing:
+                if status.unacknowledged != left:
+                    left, moved = status.unacknowledged, time.monotonic()
+                running = threading.main_thread().is_alive()
+                stall = _STALL_IN_BACKGROUND if running else _STALL_AT_EXIT
+                if status.gone or time.monotonic() > moved + stall:
+                    break
+                time.sleep(0.02)
+            if status.unread <= tail:
+                self._skip(tail)
+        finally:
+            self._release()
+        if status.unacknowledged > tail:
+            warnings.warn(_UNCONFIRMED, RuntimeWarning, stacklevel=1)

@@ -1,0 +1,226 @@
+//! The writer. Its Python wrapper decides when a file is finished.
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+use std::{mem, process};
+
+use pyo3::exceptions::PyOSError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use sealwright::file::{self, Encryptor, PassphraseCost};
+use sealwright::flex::Mode;
+use sealwright::{Error, Passphrase, Recipient, output};
+
+use super::{exclusive, path_of};
+use crate::buffer::{Bytes, Str, Text};
+use crate::error::{Exception, OrRaise, UsageError, about_file};
+use crate::interpreter::{call_function, call_method};
+use crate::keys::Keys;
+use crate::schemes::flex::parse_permutation;
+use crate::stack;
+use crate::stream::{Object, Sink};
+
+/// How a new file is made: scheme, permutation, chunk size, padding, armor and passphrase cost.
+type Layout = (String, String, usize, bool, bool, Option<(u32, u32, u32)>);
+
+fn encryptor((scheme, permutation, chunk_size, pad, armor, cost): &Layout) -> PyResult<Encryptor> {
+    let mode = match &**scheme {
+        "och" => Mode::Och,
+        "civ" => Mode::Civ,
+        _ => return Err(UsageError::new_err("scheme must be 'och' or 'civ'")),
+    };
+    let cost =
+        cost.map(|(memory_kib, passes, lanes)| PassphraseCost::new(memory_kib, passes, lanes));
+    Ok(Encryptor::new()
+        .mode(mode)
+        .permutation(parse_permutation(permutation)?)
+        .chunk_size(*chunk_size)
+        .pad(*pad)
+        .armor(*armor)
+        .passphrase_cost(cost.transpose().or_raise()?.unwrap_or_default()))
+}
+
+/// Encrypts a file. Only `finish` completes it.
+#[pyclass(frozen, module = "sealwright._native")]
+pub struct Writer {
+    /// The `threading.RLock` that `write` takes, and that callers of the other methods hold.
+    #[pyo3(get)]
+    lock: Py<PyAny>,
+    /// `None` once finished or discarded.
+    inner: Mutex<Option<Box<file::Writer<Sink>>>>,
+    /// Whether a recipient that a quantum computer could break stands beside one that it could not.
+    #[pyo3(get)]
+    mixes_post_quantum: bool,
+    chunk_size: u64,
+    position: AtomicU64,
+    /// Whether a write was given up before it began. A wrapper may not offer those bytes again.
+    missed: AtomicBool,
+    stopped: AtomicBool,
+    finished: AtomicBool,
+    process: u32,
+}
+
+fn closed() -> PyErr {
+    UsageError::new_err("the file is closed")
+}
+
+impl Writer {
+    fn check_whole(&self) -> PyResult<()> {
+        if self.missed.load(Relaxed) {
+            return Err(PyOSError::new_err("an earlier write to this file failed"));
+        }
+        Ok(())
+    }
+
+    fn miss(&self, error: PyErr) -> PyErr {
+        self.missed.store(true, Relaxed);
+        error
+    }
+
+    fn write_locked(&self, py: Python<'_>, data: &[u8]) -> PyResult<()> {
+        let mut inner = exclusive(&self.inner)?;
+        let writer = inner.as_mut().filter(|_| !self.stopped.load(Relaxed));
+        let writer = writer.ok_or_else(closed)?;
+        self.check_whole()?;
+        let len = data.len() as u64;
+        // What does not fill a chunk is only copied.
+        let written = if self.position() % self.chunk_size + len < self.chunk_size {
+            writer.write_all(data)
+        } else {
+            py.detach(|| writer.write_all(data))
+        };
+        written.map_err(|error| self.miss(error.exception()))?;
+        self.position.fetch_add(len, Relaxed);
+        Ok(())
+    }
+}
+
+#[pymethods]
+impl Writer {
+    #[new]
+    fn new(
+        file: &Bound<'_, PyAny>,
+        overwrite: bool,
+        keys: Vec<Keys>,
+        passphrase: Option<Str<'_>>,
+        recipients: Vec<String>,
+        context: Text<'_>,
+        layout: Layout,
+    ) -> PyResult<Self> {
+        let py = file.py();
+        let mut encryptor = encryptor(&layout)?.context(context);
+        let mut options = output::Options::new().overwrite(overwrite);
+        for Keys(loaded) in &keys {
+            encryptor = encryptor.keyring(&loaded.keys);
+            options = loaded
+                .files()
+                .iter()
+                .fold(options, output::Options::protect);
+        }
+        for list in &recipients {
+            let list = stack::with_room(|| Recipient::parse_list(list)).or_raise()?;
+            encryptor = list.iter().fold(encryptor, Encryptor::recipient);
+        }
+        if let Some(passphrase) = passphrase {
+            encryptor = encryptor.passphrase(&Passphrase::new(passphrase.0).or_raise()?);
+        }
+        let sink = match path_of(file)? {
+            Some(path) => Sink::Path(
+                (py.detach(|| options.open(&path))).map_err(|error| about_file(error, &path))?,
+            ),
+            None => Sink::Object(Object::new(file)),
+        };
+        let start = || encryptor.writer(sink).map(Box::new);
+        Ok(Self {
+            lock: call_function(py, ("_thread", "RLock"), ())?.unbind(),
+            inner: Mutex::new(Some(py.detach(|| stack::with_room(start)).or_raise()?)),
+            mixes_post_quantum: encryptor.mixes_post_quantum(),
+            chunk_size: layout.2 as u64,
+            position: AtomicU64::new(0),
+            missed: AtomicBool::new(false),
+            stopped: AtomicBool::new(false),
+            finished: AtomicBool::new(false),
+            process: process::id(),
+        })
+    }
+
+    /// The plaintext bytes written so far.
+    #[getter]
+    fn position(&self) -> u64 {
+        self.position.load(Relaxed)
+    }
+
+    /// Whether `finish` has succeeded.
+    #[getter]
+    fn finished(&self) -> bool {
+        self.finished.load(Relaxed)
+    }
+
+    /// Whether it takes no more data.
+    #[getter]
+    fn stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
+    }
+
+    /// Encrypt all of `data`, and return its length in bytes.
+    #[pyo3(signature = (data, /))]
+    fn write(&self, py: Python<'_>, data: Bytes<'_>) -> PyResult<usize> {
+        // A forked child may have inherited the lock while it was held.
+        if self.process != process::id() {
+            let reason = "an open stream cannot be used in a forked process";
+            return Err(UsageError::new_err(reason));
+        }
+        let lock = self.lock.bind(py);
+        call_method(lock, intern!(py, "acquire"), ()).map_err(|error| self.miss(error))?;
+        let written = self.write_locked(py, &data);
+        call_method(lock, intern!(py, "release"), ())?;
+        written.map(|()| data.len())
+    }
+
+    /// Flush the whole chunks written so far.
+    fn flush(&self, py: Python<'_>) -> PyResult<()> {
+        let mut inner = exclusive(&self.inner)?;
+        let writer = inner.as_mut().ok_or_else(closed)?;
+        py.detach(|| writer.flush()).or_raise()
+    }
+
+    /// Refuse further data.
+    fn stop(&self) {
+        self.stopped.store(true, Relaxed);
+    }
+
+    /// Write the last chunk and, for a path, give the file its name.
+    fn finish(&self, py: Python<'_>) -> PyResult<()> {
+        self.stop();
+        let writer = exclusive(&self.inner)?.take().ok_or_else(closed)?;
+        self.check_whole()?;
+        let finish = || match writer.finish()? {
+            Sink::Path(output) => output.commit(),
+            Sink::Object(_) => Ok(()),
+        };
+        py.detach(finish).map_err(|error| match error {
+            Error::OutputExists => io::Error::from(io::ErrorKind::AlreadyExists).into(),
+            other => other.exception(),
+        })?;
+        self.finished.store(true, Relaxed);
+        Ok(())
+    }
+
+    /// Give up the file.
+    fn discard(&self) -> PyResult<()> {
+        self.stop();
+        let _writer = exclusive(&self.inner)?.take();
+        Ok(())
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        // In a forked child, dropping would delete a temporary file that the parent still writes.
+        if self.process != process::id() {
+            let inner = self.inner.get_mut().unwrap_or_else(PoisonError::into_inner);
+            mem::forget(inner.take());
+        }
+    }
+}

@@ -1,0 +1,150 @@
+"""Over TCP, what was sent before a close arrives, or the sender gets an error."""
+
+import asyncio
+import socket
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from sealwright import Key, _linger
+from sealwright.channel import AsyncChannel, Channel
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's view of TCP")
+
+KEY = Key.generate()
+MESSAGES = [bytes([number]) * 5000 for number in range(20)]
+
+
+@pytest.fixture
+def sockets():
+    """The sender's buffer holds all of `MESSAGES`, and the receiver's only a few."""
+    with socket.socket() as server:
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 8192)
+        server.bind(("127.0.0.1", 0))
+        server.listen()
+        with socket.create_connection(server.getsockname(), 30) as near, server.accept()[0] as far:
+            near.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 200_000)
+            far.settimeout(30)
+            yield near, far
+    for thread in threading.enumerate():
+        if thread.name == "sealwright-linger":
+            thread.join()
+
+
+def upload(sock, before_close):
+    with Channel(sock, KEY, "initiator") as channel:
+        for message in MESSAGES:
+            channel.send(message)
+        before_close()
+
+
+def upload_async(sock, before_close):
+    async def run():
+        streams = await asyncio.open_connection(sock=sock)
+        async with await AsyncChannel.start(*streams, KEY, "initiator") as channel:
+            for message in MESSAGES:
+                await channel.send(message)
+            await asyncio.to_thread(before_close)
+
+    asyncio.run(run())
+
+
+@pytest.fixture(params=[upload, upload_async])
+def start(request, sockets):
+    """Uploads on another thread. Gives the receiver and the sender's outcome once all is queued."""
+    with ThreadPoolExecutor() as pool:
+
+        def start(before_close=lambda receiver: None):
+            queued, go = threading.Event(), threading.Event()
+            outcome = pool.submit(request.param, sockets[0], lambda: queued.set() or go.wait(30))
+            receiver = Channel(sockets[1], KEY, "responder")
+            assert queued.wait(30)
+            before_close(receiver)
+            go.set()
+            return receiver, outcome
+
+        yield start
+
+
+def slowly(receiver):
+    for message in receiver:
+        time.sleep(0.002)
+        yield message
+
+
+def test_a_close_that_the_sender_never_read_destroys_nothing(start):
+    receiver, outcome = start(Channel.finish)
+    assert list(slowly(receiver)) == MESSAGES
+    assert outcome.result() is None
+
+
+def test_answers_that_the_sender_never_reads_destroy_nothing(start, monkeypatch):
+    for name in ("_FIRST_WORD", "_NEXT_WORD", "_ALL_WORDS", "_STALL"):
+        monkeypatch.setattr(_linger, name, 30)
+    receiver, outcome = start()
+    with receiver:
+        assert [receiver.send(b"ok") or message for message in slowly(receiver)] == MESSAGES
+    assert outcome.result() is None
+
+
+def test_a_busy_peer_holds_up_no_close_and_may_speak_later(start, monkeypatch):
+    monkeypatch.setattr(_linger, "_STALL", 0.05)
+    receiver, outcome = start()
+    assert outcome.result() is None
+    receiver.finish()
+    assert list(receiver) == MESSAGES
+
+
+def test_a_peer_that_stays_connected_holds_up_no_close(start):
+    receiver, outcome = start()
+    assert list(receiver) == MESSAGES
+    assert outcome.result() is None
+
+
+@pytest.mark.parametrize("early", [False, True])
+def test_a_peer_that_leaves_messages_behind_is_an_error(start, early):
+    receiver, outcome = start(Channel.abort if early else Channel.recv)
+    receiver.abort()
+    assert isinstance(outcome.exception(), ConnectionError)
+
+
+def test_a_peer_that_only_talks_is_an_error_and_no_deadlock(sockets, monkeypatch):
+    monkeypatch.setattr(_linger, "_STALL", 0.05)
+
+    def talk():
+        receiver = Channel(sockets[1], KEY, "responder")
+        receiver.send(bytes(5000))
+
+    with ThreadPoolExecutor() as pool, pytest.raises(TimeoutError, match="not taken"):
+        upload(sockets[0], pool.submit(talk).result)
+
+
+def test_a_peer_that_took_everything_and_left_is_no_error(start):
+    def take_all(receiver):
+        assert [receiver.recv() for _ in MESSAGES] == MESSAGES
+        receiver.close()
+
+    assert start(take_all)[1].result() is None
+
+
+def test_a_failure_that_was_raised_is_not_raised_again(sockets):
+    with ThreadPoolExecutor() as pool:
+        receiver = pool.submit(Channel, sockets[1], KEY, "responder")
+        with Channel(sockets[0], KEY, "initiator") as channel:
+            receiver.result().abort()
+            with pytest.raises(ConnectionError):
+                list(map(channel.send, MESSAGES * 1000))
+    assert sockets[0].fileno() == -1
+
+
+def test_a_close_wakes_a_thread_that_waits_for_a_message(sockets):
+    with ThreadPoolExecutor() as pool:
+        receiver = pool.submit(Channel, sockets[1], KEY, "responder")
+        with Channel(sockets[0], KEY, "initiator") as channel:
+            waiting = pool.submit(channel.recv)
+            channel.send(b"only")
+        assert list(receiver.result()) == [b"only"]
+        assert not isinstance(waiting.exception(), TimeoutError | None)
