@@ -84,19 +84,24 @@ pub enum Error {
     #[error("wrong context, or the header is damaged")]
     WrongContext,
 
-    /// The file is authentic only up to `offset`.
-    #[error("the file is damaged or cut at byte {offset}")]
+    /// The file is not authentic at `offset`.
+    #[error("the file is damaged or cut at byte {offset}{}", if *.skipped { SKIPPED } else { "" })]
     #[non_exhaustive]
     Damaged {
-        /// Where the first bad chunk starts, or where the header ends too early. In an armored
-        /// file it counts decoded bytes.
+        /// Where the bad chunk starts, or where the header ends too early. In an armored file it
+        /// counts decoded bytes.
         offset: u64,
+        /// Whether the reader went there directly. If not, all that comes before is authentic.
+        skipped: bool,
     },
 
     /// Reading, writing or the system's random source failed.
     #[error(transparent)]
     Io(io::Error),
 }
+
+const SKIPPED: &str =
+    "; only the end was checked, and any part that was read, so it may be damaged earlier too";
 
 /// Whose fault an [`Error`] is. The command's exit codes 1, 2 and 3 follow it, so there will be no
 /// fourth kind.
@@ -160,7 +165,7 @@ impl Error {
     /// What a stream that failed with this error reports on every later call.
     pub(crate) fn again(&self) -> Self {
         match *self {
-            Self::Damaged { offset } => Self::Damaged { offset },
+            Self::Damaged { offset, skipped } => Self::Damaged { offset, skipped },
             Self::BadArmor(reason) => Self::BadArmor(reason),
             Self::Io(ref error) if error.kind() == io::ErrorKind::OutOfMemory => {
                 Self::Io(io::ErrorKind::OutOfMemory.into())

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use zeroize::Zeroizing;
@@ -31,9 +32,9 @@ use crate::{Error, Key, KeyId, Result, SecretText};
 /// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Keyring {
-    /// Never empty once built.
-    keys: Vec<Key>,
-    positions: BTreeMap<KeyId, usize>,
+    /// Never empty once built. Clones share both fields, so a clone costs the same for any size.
+    keys: Arc<Vec<Key>>,
+    positions: Arc<BTreeMap<KeyId, usize>>,
 }
 
 impl Keyring {
@@ -129,7 +130,8 @@ impl Keyring {
     /// Adds a new primary key to a keyring file, and returns the keyring that the file now holds.
     ///
     /// The file is replaced atomically, and keeps its comments, encoding and permissions.
-    /// Rotations of one file wait for each other, so none loses a key.
+    /// Rotations of one file wait for each other, and one that meets another program's change
+    /// fails, so no key is lost.
     ///
     /// # Errors
     /// Those of [`Output::replace`], [`parse`](Self::parse) and [`Output::commit`], and
@@ -153,8 +155,8 @@ impl Keyring {
 
     fn build(fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
         let mut keyring = Self {
-            keys: Vec::new(),
-            positions: BTreeMap::new(),
+            keys: Arc::default(),
+            positions: Arc::default(),
         };
         fill(&mut keyring)?;
         if keyring.keys.is_empty() {
@@ -172,8 +174,8 @@ impl Keyring {
                 ));
             }
             None => {
-                self.positions.insert(key.id(), self.keys.len());
-                self.keys.push(key);
+                Arc::make_mut(&mut self.positions).insert(key.id(), self.keys.len());
+                Arc::make_mut(&mut self.keys).push(key);
             }
         }
         Ok(())
@@ -217,8 +219,8 @@ fn check_room(len: usize) -> Result<()> {
 impl From<Key> for Keyring {
     fn from(key: Key) -> Self {
         Self {
-            positions: BTreeMap::from([(key.id(), 0)]),
-            keys: vec![key],
+            positions: Arc::new(BTreeMap::from([(key.id(), 0)])),
+            keys: Arc::new(vec![key]),
         }
     }
 }

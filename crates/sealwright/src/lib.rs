@@ -52,6 +52,8 @@ mod random;
 mod recipient;
 pub mod record;
 mod secret_text;
+#[cfg(feature = "age")]
+mod ssh;
 mod text;
 mod threads;
 

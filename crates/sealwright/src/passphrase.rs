@@ -13,48 +13,76 @@ use crate::file::PassphraseCost;
 use crate::{Error, Key, Result, text, threads};
 
 const MAX_LEN: usize = 1 << 16;
+const LINE_ENDS: [char; 2] = ['\r', '\n'];
+const EMPTY: &str = "the passphrase is empty";
 const TOO_LONG: &str = "the passphrase is longer than 64 KiB";
 
 /// A passphrase for a file. It is wiped when dropped and never printed.
 ///
 /// It is kept in Unicode form NFC, so an accented letter is the same on every system.
 #[derive(Clone)]
-pub struct Passphrase(Zeroizing<String>);
+pub struct Passphrase {
+    /// The first is the passphrase. The others only open files.
+    readings: Vec<Zeroizing<String>>,
+    /// Why no new file may have it.
+    unfit: Option<&'static str>,
+}
 
 impl Passphrase {
     /// Takes `text` as it is, blanks included.
+    ///
+    /// A single line loses its line end and any byte order mark, as it does in
+    /// [`read`](Self::read), so that a secret gives the same passphrase from a variable as from a
+    /// file. A file that was made with those characters opens too.
     ///
     /// # Errors
     /// [`Error::BadKey`] if it is empty or longer than 64 KiB.
     pub fn new(text: &str) -> Result<Self> {
         if text.is_empty() {
-            return Err(Error::bad_key("the passphrase is empty"));
+            return Err(Error::bad_key(EMPTY));
         }
         if text.len() > MAX_LEN {
             return Err(Error::bad_key(TOO_LONG));
         }
-        // NFC at most triples a text, so the string never moves and leaves no copy.
-        let mut normal = Zeroizing::new(String::with_capacity(3 * text.len()));
-        normal.extend(text.nfc());
-        Ok(Self(normal))
+        let line = (text.trim_start_matches(text::BOM)).trim_end_matches(LINE_ENDS);
+        let mut readings = vec![normalize(text)];
+        if line != text && !line.is_empty() && !line.contains(LINE_ENDS) {
+            readings.insert(0, normalize(line));
+        }
+        let unfit = line.is_empty().then_some(EMPTY);
+        Ok(Self { readings, unfit })
+    }
+
+    /// This passphrase, with `other` to try when it does not open a file. New files never get
+    /// `other`. Each try costs a run of Argon2id.
+    #[must_use]
+    pub fn or(mut self, other: &Self) -> Self {
+        for reading in &other.readings {
+            if !self.readings.iter().any(|known| is_same(known, reading)) {
+                self.readings.push(reading.clone());
+            }
+        }
+        self
     }
 
     /// Takes the first line of a file or pipe, blanks included, without waiting for its end.
     ///
     /// The text is UTF-8, or UTF-16 with a byte order mark. Any other is refused, because a guess
-    /// would silently give another passphrase. What follows the line may be consumed.
+    /// would silently give another passphrase. What follows the line may be consumed. If that
+    /// shows the file to be binary, the line opens files but an
+    /// [`Encryptor`](crate::file::Encryptor) refuses it: it may be one letter of a long key.
     ///
     /// # Errors
     /// [`Error::Io`], and [`Error::BadKey`] for another encoding or a line that [`new`](Self::new)
     /// refuses.
     pub fn read(input: impl Read) -> Result<Self> {
-        let has_line = |bytes: &[u8]| text::decode(bytes).contains(['\r', '\n']);
+        let has_line = |bytes: &[u8]| text::decode(bytes).contains(LINE_ENDS);
         let bytes = text::read_until(input, MAX_LEN, has_line)?;
         if bytes.len() > MAX_LEN && !has_line(&bytes) {
             return Err(Error::bad_key(TOO_LONG));
         }
         let text = text::decode(&bytes);
-        let line = text.split(['\r', '\n']).next().unwrap_or_default();
+        let (line, rest) = text.split_once(LINE_ENDS).unwrap_or((&text, ""));
         // A zero byte betrays UTF-16 without its mark.
         if line.contains(char::REPLACEMENT_CHARACTER) || line.contains('\0') {
             return Err(Error::bad_key(
@@ -62,11 +90,18 @@ impl Passphrase {
             )
             .on_line(1));
         }
-        Self::new(line).map_err(|error| error.on_line(1))
+        let mut passphrase = Self::new(line).map_err(|error| error.on_line(1))?;
+        if is_binary(line, rest) {
+            passphrase.unfit = Some(
+                "the passphrase file is not text, and only its first line would count; \
+                 turn it into one line with `base64 -w0`, or use a keyring",
+            );
+        }
+        Ok(passphrase)
     }
 
-    /// Refuses what a key file gives when it is mistaken for a passphrase file: its first line,
-    /// which is no secret.
+    /// Refuses what is unfit for a new file. That includes what a key file gives when it is mistaken
+    /// for a passphrase file: its first line, which is no secret.
     pub(crate) fn check_new(&self) -> Result<()> {
         const PUBLIC: [&str; 5] = [
             "-----BEGIN ",
@@ -75,51 +110,90 @@ impl Passphrase {
             "ssh-ed25519 AAAA",
             "ssh-rsa AAAA",
         ];
-        let is_recipient =
-            self.0.starts_with("age1") && self.0.len() >= 62 && !self.0.contains(' ');
-        if is_recipient || PUBLIC.iter().any(|start| self.0.starts_with(start)) {
+        let text = &self.readings[0];
+        let is_recipient = text.starts_with("age1") && text.len() >= 62 && !text.contains(' ');
+        if is_recipient || PUBLIC.iter().any(|start| text.starts_with(start)) {
             return Err(Error::bad_key(
                 "the passphrase is the first line of a key file, which is no secret; give that file as a keyring or a recipient",
             ));
         }
-        Ok(())
+        self.unfit
+            .map_or(Ok(()), |reason| Err(Error::bad_key(reason)))
     }
 
-    /// Runs Argon2id, with the lanes spread over threads that end with the call.
+    /// The key for a new slot.
     pub(crate) fn stretch(&self, salt: &[u8], cost: PassphraseCost) -> Result<Key> {
-        let refused = |_| Error::BadHeader("Argon2id does not take the passphrase's cost");
-        let params = Params::new(
-            cost.memory_kib(),
-            cost.passes(),
-            cost.lanes(),
-            Some(Key::LEN),
-        )
-        .map_err(refused)?;
-        let blocks = params.block_count();
-        let mut memory = Vec::new();
-        memory.try_reserve_exact(blocks).map_err(|_| {
-            let mib = cost.memory_kib().div_ceil(1 << 10);
-            let reason =
-                format!("out of memory: stretching the passphrase with Argon2id needs {mib} MiB");
-            io::Error::new(io::ErrorKind::OutOfMemory, reason)
-        })?;
-
-        let mut key = Zeroizing::new([0; Key::LEN]);
-        threads::in_pool(threads::cores().min(cost.lanes() as usize), || {
-            memory.par_extend(rayon::iter::repeat_n(Block::new(), blocks));
-            let result = Argon2::new(Algorithm::Argon2id, Version::V0x13, params)
-                .hash_password_into_with_memory(self.0.as_bytes(), salt, &mut *key, &mut memory);
-            memory.par_iter_mut().for_each(Zeroize::zeroize);
-            result
-        })?
-        .map_err(refused)?;
-        Ok(Key::from_bytes(&key))
+        stretch(&self.readings[0], salt, cost)
     }
+
+    /// The keys to try on a slot, each made only when it is asked for.
+    pub(crate) fn stretch_each(
+        &self,
+        salt: &[u8],
+        cost: PassphraseCost,
+    ) -> impl Iterator<Item = Result<Key>> {
+        (self.readings.iter()).map(move |text| stretch(text, salt, cost))
+    }
+}
+
+fn normalize(text: &str) -> Zeroizing<String> {
+    // NFC at most triples a text, so the string never moves and leaves no copy.
+    let mut normal = Zeroizing::new(String::with_capacity(3 * text.len()));
+    normal.extend(text.nfc());
+    normal
+}
+
+fn is_same(a: &str, b: &str) -> bool {
+    a.as_bytes().ct_eq(b.as_bytes()).into()
+}
+
+/// Whether a first line and what was read after it are random bytes that happen to hold a line end.
+fn is_binary(line: &str, rest: &str) -> bool {
+    /// Random bytes are seldom printable for so long. After such a line, malformed text is a note
+    /// in some other encoding.
+    const CONVINCING_LEN: usize = 8;
+    let is_control = |c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1a';
+    let is_malformed = rest.contains(char::REPLACEMENT_CHARACTER);
+    !rest.trim_matches(LINE_ENDS).is_empty()
+        && (line.contains(is_control)
+            || rest.contains(is_control)
+            || is_malformed && line.len() < CONVINCING_LEN)
+}
+
+/// Runs Argon2id, with the lanes spread over threads that end with the call.
+fn stretch(text: &str, salt: &[u8], cost: PassphraseCost) -> Result<Key> {
+    let refused = |_| Error::BadHeader("Argon2id does not take the passphrase's cost");
+    let params = Params::new(
+        cost.memory_kib(),
+        cost.passes(),
+        cost.lanes(),
+        Some(Key::LEN),
+    )
+    .map_err(refused)?;
+    let blocks = params.block_count();
+    let mut memory = Vec::new();
+    memory.try_reserve_exact(blocks).map_err(|_| {
+        let mib = cost.memory_kib().div_ceil(1 << 10);
+        let reason =
+            format!("out of memory: stretching the passphrase with Argon2id needs {mib} MiB");
+        io::Error::new(io::ErrorKind::OutOfMemory, reason)
+    })?;
+
+    let mut key = Zeroizing::new([0; Key::LEN]);
+    threads::in_pool(threads::cores().min(cost.lanes() as usize), || {
+        memory.par_extend(rayon::iter::repeat_n(Block::new(), blocks));
+        let result = Argon2::new(Algorithm::Argon2id, Version::V0x13, params)
+            .hash_password_into_with_memory(text.as_bytes(), salt, &mut *key, &mut memory);
+        memory.par_iter_mut().for_each(Zeroize::zeroize);
+        result
+    })?
+    .map_err(refused)?;
+    Ok(Key::from_bytes(&key))
 }
 
 impl PartialEq for Passphrase {
     fn eq(&self, other: &Self) -> bool {
-        self.0.as_bytes().ct_eq(other.0.as_bytes()).into()
+        is_same(&self.readings[0], &other.readings[0])
     }
 }
 

@@ -12,8 +12,17 @@ pub(crate) fn fill(bytes: &mut [u8]) -> Result<()> {
     getrandom::fill(bytes).map_err(|error| Error::Io(error.into()))
 }
 
+/// Fails if the source does. The age crate draws for itself, and would panic.
+#[cfg(feature = "age")]
+pub(crate) fn check() -> Result<()> {
+    fill(&mut [0])
+}
+
 /// Draws a file key or a channel's hello, where a repeat would leak plaintext. The time, the process
-/// and a counter go in too, so a random source that repeats after a fork or a snapshot is not enough.
+/// and a counter go in too, so these differ even if the source repeats after a fork or a snapshot.
+///
+/// That does not protect age slots. age draws its own keys from the source alone, and if those
+/// repeat, the recipient of one file can open the slot of another.
 pub(crate) fn fresh() -> Result<Zeroizing<[u8; Key::LEN]>> {
     static COUNTER: AtomicU64 = AtomicU64::new(0);
     let mut seed = Zeroizing::new([0; Key::LEN]);

@@ -10,13 +10,11 @@ use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use age::ssh::ParseRecipientKeyError;
 use curve25519_dalek::MontgomeryPoint;
 
-use crate::{Error, Result, text};
+use crate::{Error, Result, random, ssh, text};
 
 const WEAK: &str = "this is no real public key: anyone could open a file made for it";
-pub(crate) const SSH_TYPES: &str = "only ssh-ed25519 and ssh-rsa keys can encrypt";
 
 /// A public key that files can be encrypted to.
 ///
@@ -35,8 +33,22 @@ impl Recipient {
     /// # Errors
     /// [`Error::BadKey`] if the list is empty, or names the first line that is no usable recipient.
     pub fn parse_list(contents: impl AsRef<[u8]>) -> Result<Vec<Self>> {
+        Self::parse_each(contents)?.into_iter().collect()
+    }
+
+    /// Like [`parse_list`](Self::parse_list), but with a result for each entry, for a caller who
+    /// lets the user go on without the unusable ones.
+    ///
+    /// # Errors
+    /// [`Error::BadKey`] if the list is empty or is no text.
+    pub fn parse_each(contents: impl AsRef<[u8]>) -> Result<Vec<Result<Self>>> {
         let text = text::decode_key_file(contents.as_ref())?;
-        text::parse_entries(&text, str::parse, "the list holds no recipient")
+        let parse = |(number, line): (_, &str)| line.parse().map_err(|e: Error| e.on_line(number));
+        let entries: Vec<_> = text::entries(&text).map(parse).collect();
+        if entries.is_empty() {
+            return Err(Error::bad_key("the list holds no recipient"));
+        }
+        Ok(entries)
     }
 
     /// Reads a file with such a list, for example `id_ed25519.pub`.
@@ -45,6 +57,14 @@ impl Recipient {
     /// [`Error::Io`] if it cannot be read, and those of [`parse_list`](Self::parse_list).
     pub fn load_list(path: impl AsRef<Path>) -> Result<Vec<Self>> {
         Self::parse_list(text::load_key_file(path.as_ref())?)
+    }
+
+    /// Reads a file with such a list, with a result for each entry.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be read, and those of [`parse_each`](Self::parse_each).
+    pub fn load_each(path: impl AsRef<Path>) -> Result<Vec<Result<Self>>> {
+        Self::parse_each(text::load_key_file(path.as_ref())?)
     }
 
     fn new(key: impl age::Recipient + fmt::Display + Send + Sync + 'static) -> Self {
@@ -60,6 +80,7 @@ impl Recipient {
 
     /// Makes a binary age file of `plaintext`.
     pub(crate) fn encrypt(&self, plaintext: &[u8]) -> Result<Vec<u8>> {
+        random::check()?;
         let mut writer = age::Encryptor::with_recipients(iter::once(&*self.key as _))
             .map_err(|_| Error::bad_key("age cannot encrypt to this recipient"))?
             .wrap_output(Vec::new())?;
@@ -73,35 +94,66 @@ impl FromStr for Recipient {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text::trim(text);
-        let parsed = if text::starts_with(text, "age1") {
-            let text = text.to_ascii_lowercase();
-            if is_weak_x25519(&text) {
-                return Err(Error::bad_key(WEAK));
+        if text::starts_with(text, "age1") {
+            return parse_age(&text.to_ascii_lowercase()).map_err(Error::bad_key);
+        }
+        if let Some(reason) = explain_other_key(text) {
+            return Err(Error::bad_key(reason));
+        }
+        match ssh::parse_public(text)? {
+            age::ssh::Recipient::SshEd25519(_, point) if point.is_small_order() => {
+                Err(Error::bad_key(WEAK))
             }
-            (text.parse::<age::x25519::Recipient>().map(Self::new))
-                .or_else(|_| text.parse::<age::pq::Recipient>().map(Self::new))
-                .map_err(|_| "the age recipient is mistyped, or needs a plugin")
-        } else if ["age-secret-key-", "sealwright-key-", "-----begin"]
-            .iter()
-            .any(|secret| text::starts_with(text, secret))
-        {
-            Err("this is a secret key; a recipient is a public key")
-        } else {
-            let fields: Vec<_> = text.split_whitespace().take(2).collect();
-            let key = fields.join(" ").parse::<age::ssh::Recipient>();
-            if matches!(&key, Ok(age::ssh::Recipient::SshEd25519(_, point)) if point.is_small_order())
-            {
-                return Err(Error::bad_key(WEAK));
-            }
-            key.map(Self::new).map_err(|e| match e {
-                ParseRecipientKeyError::RsaModulusTooSmall => "the RSA key is below 2048 bits",
-                ParseRecipientKeyError::RsaModulusTooLarge => "the RSA key is too large for age",
-                ParseRecipientKeyError::Unsupported(_) => SSH_TYPES,
-                _ => "not a valid recipient, which starts with age1, ssh-ed25519 or ssh-rsa",
-            })
-        };
-        parsed.map_err(Error::bad_key)
+            key => Ok(Self::new(key)),
+        }
     }
+}
+
+fn parse_age(text: &str) -> Result<Recipient, &'static str> {
+    if is_weak_x25519(text) {
+        return Err(WEAK);
+    }
+    (text.parse::<age::x25519::Recipient>().map(Recipient::new))
+        .or_else(|_| text.parse::<age::pq::Recipient>().map(Recipient::new))
+        .map_err(|_| match bech32::decode(text) {
+            Ok((prefix, _)) if !["age", "age1pq"].contains(&prefix.as_str()) => {
+                "recipients that need an age plugin are not supported"
+            }
+            _ => "the age recipient is mistyped, or needs a plugin",
+        })
+}
+
+/// Says what `text` is, if it starts like a key of some other kind.
+fn explain_other_key(text: &str) -> Option<&'static str> {
+    const SECRET: &str = "this is a secret key; a recipient is a public key";
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|it| text::starts_with(text, it));
+    if starts(&[
+        "age-secret-key-",
+        "age-plugin-",
+        "sealwright-key-",
+        "putty-user-key-file",
+    ]) {
+        return Some(SECRET);
+    }
+    if !starts(&["-----begin", "---- begin"]) {
+        return None;
+    }
+    let label = text::lines(text).next()?.to_ascii_uppercase();
+    Some(if label.contains("PGP") {
+        "OpenPGP keys are not supported"
+    } else if label.contains("SSH2 PUBLIC KEY") {
+        "the public key is in RFC 4716 format; `ssh-keygen -i -f FILE` prints it as a recipient"
+    } else if label.contains("RSA PUBLIC KEY") {
+        "the public key is in PEM format; `ssh-keygen -i -m PEM -f FILE` prints it as a recipient"
+    } else if label.contains("PUBLIC KEY") {
+        "the public key is in PEM format; `ssh-keygen -i -m PKCS8 -f FILE` prints it as a recipient"
+    } else if label.contains("PRIVATE KEY") {
+        SECRET
+    } else if label.contains("CERTIFICATE") {
+        "this is a certificate; a recipient is an age or SSH public key"
+    } else {
+        return None;
+    })
 }
 
 /// Whether `text` is an X25519 key of small order, with which every shared secret is zero.

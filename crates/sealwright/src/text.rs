@@ -1,7 +1,7 @@
 //! Text as editors and shells save it: UTF-8 or UTF-16, with any line ends and stray blanks.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use zeroize::Zeroizing;
@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// The most bytes in a keyring, an identity file or a list of recipients.
 pub(crate) const MAX_FILE_LEN: usize = 1 << 20;
 
-const BOM: char = '\u{feff}';
+pub(crate) const BOM: char = '\u{feff}';
 
 /// How a text's characters are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +96,11 @@ impl Encoding {
 /// Decodes a whole text and drops its byte order mark.
 pub(crate) fn decode(bytes: &[u8]) -> Zeroizing<String> {
     // Room for the worst case, so that the string never moves and leaves no copy.
-    let mut text = Zeroizing::new(String::with_capacity(3 * bytes.len()));
+    decode_in(String::with_capacity(3 * bytes.len()), bytes)
+}
+
+fn decode_in(room: String, bytes: &[u8]) -> Zeroizing<String> {
+    let mut text = Zeroizing::new(room);
     Encoding::detect(bytes).decode_into(bytes, &mut text);
     let marks = text.len() - text.trim_start_matches(BOM).len();
     text.drain(..marks);
@@ -110,7 +114,10 @@ pub(crate) fn decode_key_file(bytes: &[u8]) -> Result<Zeroizing<String>> {
             "larger than the 1 MiB that a key file may have",
         ));
     }
-    let text = decode(bytes);
+    let mut room = String::new();
+    room.try_reserve_exact(3 * bytes.len())
+        .map_err(io::Error::from)?;
+    let text = decode_in(room, bytes);
     if text.contains('\0') {
         return Err(Error::bad_key(
             "not a text file of keys; save it as UTF-8, or as UTF-16 with a byte order mark",
@@ -146,7 +153,10 @@ pub(crate) fn read_until(
             count => len += count,
         }
     }
-    Ok(Zeroizing::new(buffer[..len].to_vec()))
+    let mut bytes = Zeroizing::new(Vec::new());
+    bytes.try_reserve_exact(len).map_err(io::Error::from)?;
+    bytes.extend_from_slice(&buffer[..len]);
+    Ok(bytes)
 }
 
 /// White space, and the invisible characters that pasting or joining files leaves.
@@ -176,23 +186,6 @@ pub(crate) fn entries(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..)
         .zip(lines(text))
         .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
-}
-
-/// Parses each of the [`entries`], of which there must be one. An error names its line.
-#[cfg(feature = "age")]
-pub(crate) fn parse_entries<T>(
-    text: &str,
-    parse: impl Fn(&str) -> Result<T>,
-    if_empty: &'static str,
-) -> Result<Vec<T>> {
-    let entries = entries(text)
-        .map(|(number, line)| parse(line).map_err(|error| error.on_line(number)))
-        .collect::<Result<Vec<T>>>()?;
-    if entries.is_empty() {
-        Err(Error::bad_key(if_empty))
-    } else {
-        Ok(entries)
-    }
 }
 
 /// The line end that `text` uses first.

@@ -1,8 +1,11 @@
 //! Finding the slot that opens, and checking the header.
 
+#[cfg(feature = "age")]
+mod identities;
 #[cfg(feature = "passphrase")]
 mod passphrase;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{Read, Seek, Write};
 
@@ -11,7 +14,7 @@ use super::header::{Header, Prefix};
 use super::input::Input;
 use super::slot::{Binding, Body, FileKey};
 use super::{Info, Reader, SeekableReader};
-use crate::{Error, Key, Keyring, Result};
+use crate::{Error, Key, KeyId, Keyring, Result};
 
 /// What may open files. One decryptor can open any number of them.
 ///
@@ -19,7 +22,9 @@ use crate::{Error, Key, Keyring, Result};
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Decryptor {
-    keys: Vec<Key>,
+    /// Keys from different sources may share an id.
+    keys: BTreeMap<KeyId, Vec<Key>>,
+    keyrings: Vec<Keyring>,
     #[cfg(feature = "age")]
     identities: Vec<crate::Identity>,
     #[cfg(feature = "passphrase")]
@@ -40,20 +45,13 @@ impl Decryptor {
 
     /// Also tries `key`.
     pub fn key(mut self, key: &Key) -> Self {
-        self.keys.push(key.clone());
+        self.keys.entry(key.id()).or_default().push(key.clone());
         self
     }
 
     /// Also tries every key of `keyring`.
     pub fn keyring(mut self, keyring: &Keyring) -> Self {
-        self.keys.extend_from_slice(keyring.keys());
-        self
-    }
-
-    /// Also tries the keys of `identity`.
-    #[cfg(feature = "age")]
-    pub fn identity(mut self, identity: &crate::Identity) -> Self {
-        self.identities.push(identity.clone());
+        self.keyrings.push(keyring.clone());
         self
     }
 
@@ -130,7 +128,8 @@ impl Decryptor {
             .iter()
             .filter_map(|body| self.try_keys(binding, body));
         #[cfg(feature = "age")]
-        let attempts = attempts.chain(bodies.iter().filter_map(|body| self.try_age(binding, body)));
+        let attempts =
+            attempts.chain(std::iter::once_with(|| self.try_age(binding, &bodies)).flatten());
         #[cfg(feature = "passphrase")]
         let attempts = attempts.chain(
             bodies
@@ -156,36 +155,23 @@ impl Decryptor {
         let Body::Key { id, wrapped } = body else {
             return None;
         };
-        // Keys from different keyrings may share an id.
-        let mut keys = self.keys.iter().filter(|key| key.id() == *id).peekable();
+        let in_keyrings = self.keyrings.iter().filter_map(|keyring| keyring.get(*id));
+        let alone = self.keys.get(id).into_iter().flatten();
+        let mut keys = alone.chain(in_keyrings).peekable();
         keys.peek()?;
         Some(
             keys.find_map(|key| binding.unwrap(key, wrapped))
                 .ok_or(Error::WrongContext),
         )
     }
-
-    #[cfg(feature = "age")]
-    fn try_age(&self, binding: Binding<'_>, body: &Body<'_>) -> Attempt {
-        let (Body::Age(file), [_, ..]) = (body, &self.identities[..]) else {
-            return None;
-        };
-        if let Err(error) = super::slot::check_age(file) {
-            return Some(Err(error));
-        }
-        let plaintext = crate::Identity::decrypt(&self.identities, file)?;
-        let file_key = plaintext
-            .strip_prefix(&binding.age_preamble()[..])
-            .and_then(|key| key.try_into().ok())
-            .ok_or(Error::BadHeader("an age slot was made for other settings"));
-        Some(file_key.map(FileKey::new))
-    }
 }
 
 impl fmt::Debug for Decryptor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let in_keyrings = self.keyrings.iter().flat_map(Keyring::keys);
+        let keys: Vec<_> = self.keys.values().flatten().chain(in_keyrings).collect();
         f.debug_struct("Decryptor")
-            .field("keys", &self.keys)
+            .field("keys", &keys)
             .finish_non_exhaustive()
     }
 }

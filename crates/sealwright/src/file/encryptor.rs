@@ -63,7 +63,8 @@ impl Encryptor {
 
     /// Lets `key` open the file.
     pub fn key(mut self, key: &Key) -> Self {
-        if !self.keys.contains(key) {
+        // Past the limit the file is refused anyway, so the search stays short.
+        if self.keys.len() <= slot::MAX_SLOTS && !self.keys.contains(key) {
             self.keys.push(key.clone());
         }
         self
@@ -91,7 +92,7 @@ impl Encryptor {
     /// Lets the identity behind `recipient` open the file.
     #[cfg(feature = "age")]
     pub fn recipient(mut self, recipient: &crate::Recipient) -> Self {
-        if !self.recipients.contains(recipient) {
+        if self.recipients.len() <= slot::MAX_SLOTS && !self.recipients.contains(recipient) {
             self.recipients.push(recipient.clone());
         }
         self
@@ -159,7 +160,7 @@ impl Encryptor {
     /// # Errors
     /// [`Error::Usage`] if nobody or more than 1,024 could open the file, or for a mode or chunk
     /// size that files cannot have. [`Error::BadKey`] if the passphrase is the first line of a key
-    /// file. [`Error::Io`].
+    /// file or of a binary one. [`Error::Io`].
     pub fn writer<W: Write>(&self, output: W) -> Result<Writer<W>> {
         let binding = Binding {
             prefix: self.prefix()?,

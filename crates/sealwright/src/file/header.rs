@@ -161,6 +161,7 @@ impl<R: Read> Fields<R> {
         if bytes.len() < len {
             Err(Error::Damaged {
                 offset: self.offset,
+                skipped: false,
             })
         } else {
             Ok(bytes)
@@ -192,6 +193,15 @@ impl Layout {
     pub(super) fn damaged(self, index: u64) -> Error {
         Error::Damaged {
             offset: self.chunk_start(index),
+            skipped: false,
+        }
+    }
+
+    /// The same for a reader that has not checked the chunks before it.
+    pub(super) fn damaged_after_skip(self, index: u64) -> Error {
+        Error::Damaged {
+            offset: self.chunk_start(index),
+            skipped: index > 0,
         }
     }
 
@@ -199,11 +209,14 @@ impl Layout {
     pub(super) fn last_chunk(self, file_len: u64) -> Result<(u64, usize)> {
         let body = file_len
             .checked_sub(self.header_len)
-            .ok_or(Error::Damaged { offset: file_len })?;
+            .ok_or(Error::Damaged {
+                offset: file_len,
+                skipped: false,
+            })?;
         let chunk_len = self.prefix.chunk_len() as u64;
         let (index, len) = (body / chunk_len, (body % chunk_len) as usize);
         if len < self.prefix.overhead() {
-            Err(self.damaged(index))
+            Err(self.damaged_after_skip(index))
         } else {
             Ok((index, len))
         }

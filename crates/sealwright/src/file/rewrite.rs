@@ -14,8 +14,8 @@ impl Decryptor {
     ///
     /// Only the keys, passphrase and recipients of `to` count. The file keeps its context, mode,
     /// permutation, chunk size, padding and armor. The file key stays too, so someone who could
-    /// open the old file and kept its header can open the new one; [`rekey`](Self::rekey) shuts
-    /// them out.
+    /// open the old file and kept its header can open the new one. They can also put the new
+    /// slots on files of their own making, so never rewrap after a leak; see [`rekey`](Self::rekey).
     ///
     /// ```
     /// use sealwright::file::{Decryptor, Encryptor};
@@ -25,7 +25,8 @@ impl Decryptor {
     /// # let path = directory.path().join("backup.swr");
     /// let (old, new) = (Key::generate()?, Key::generate()?);
     /// # Encryptor::new().key(&old).encrypt(&b"data"[..], std::fs::File::create(&path)?)?;
-    /// let (input, mut output) = Output::replace(&path)?;
+    /// let (input, output) = Output::replace(&path)?;
+    /// let mut output = output.keep_times();
     /// Decryptor::new().key(&old).rewrap(input, &mut output, &Encryptor::new().key(&new))?;
     /// output.commit()?;
     /// # Decryptor::new().key(&new).decrypt(std::fs::File::open(&path)?, std::io::sink())?;
@@ -57,6 +58,10 @@ impl Decryptor {
 
     /// Like [`rewrap`](Self::rewrap), but also encrypts the data again under a new file key. The
     /// new file is completed only if all of the old one is authentic.
+    ///
+    /// A former reader cannot read the new file. They can still forge files, in the same context,
+    /// for every key and passphrase that ever had a slot for a file key they know. To shut them
+    /// out, rekey to a key that never did, and retire those that did.
     ///
     /// # Errors
     /// Those of [`rewrap`](Self::rewrap).

@@ -106,7 +106,7 @@ impl<R: Read + Seek> SeekableReader<R> {
     fn data_at(&mut self, offset: u64) -> Result<&[u8]> {
         let layout = self.info.layout;
         if let Some(index) = self.damaged {
-            return Err(layout.damaged(index));
+            return Err(layout.damaged_after_skip(index));
         }
         if offset >= self.len {
             return Ok(&[]);
@@ -149,7 +149,7 @@ impl<R: Read + Seek> SeekableReader<R> {
     fn fail(&mut self, index: u64) -> Error {
         self.buffer = Buffer::default();
         self.damaged = Some(index);
-        self.info.layout.damaged(index)
+        self.info.layout.damaged_after_skip(index)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{Error, Key, KeyId, Result, key};
 pub(super) const LABEL: &[u8] = b"sealwright slot\0";
 pub(super) const SALT_LEN: usize = 16;
 
-const MAX_SLOTS: usize = 1024;
+pub(super) const MAX_SLOTS: usize = 1024;
 const WRAPPED_LEN: usize = Key::LEN + TAG_LEN;
 const KEY: u8 = 1;
 const PASSPHRASE: u8 = 2;

@@ -43,8 +43,14 @@ impl Settings {
         {
             return Some(Err(Error::PassphraseTooCostly(cost)));
         }
-        let key = ask().and_then(|passphrase| passphrase.stretch(&salt, cost));
-        Some(key.and_then(|key| binding.unwrap(&key, &wrapped).ok_or(Error::WrongPassphrase)))
+        Some(ask().and_then(|passphrase| {
+            for key in passphrase.stretch_each(&salt, cost) {
+                if let Some(file_key) = binding.unwrap(&key?, &wrapped) {
+                    return Ok(file_key);
+                }
+            }
+            Err(Error::WrongPassphrase)
+        }))
     }
 }
 
