@@ -87,7 +87,7 @@ pub enum Command {
         input: Option<PathBuf>,
     },
 
-    /// Replace who can open a file, without encrypting its data again
+    /// Replace who can open a file, without encrypting its data again; not for leaked keys
     #[command(after_help = "Examples:\n  sealwright rewrap -k my.key --to-key my.key notes.swr")]
     Rewrap(Rewrite),
 
@@ -121,6 +121,9 @@ pub struct Encrypt {
     /// Encrypt to every public key in this file; may be repeated
     #[arg(short = 'R', long, value_name = "FILE")]
     pub recipients_file: Vec<PathBuf>,
+    /// Go on without any public key that cannot be used, such as an ECDSA one
+    #[arg(long)]
+    pub skip_unusable_recipients: bool,
     #[command(flatten)]
     pub passphrase: Passphrase,
     #[command(flatten)]
@@ -175,6 +178,9 @@ pub struct Rewrite {
     /// Let this age or SSH public key open the file; may be repeated
     #[arg(long, value_name = "AGE_RECIPIENT", group = "to")]
     pub to_recipient: Vec<String>,
+    /// Go on without any public key that cannot be used, such as an ECDSA one
+    #[arg(long)]
+    pub skip_unusable_recipients: bool,
     /// Let the passphrase on the first line of this file open the file
     #[arg(long, value_name = "FILE", group = "to")]
     pub to_passphrase_file: Option<PathBuf>,

@@ -7,20 +7,22 @@ use sealwright::Error;
 use sealwright::file::Decryptor;
 
 use crate::failure::{Result, note};
-use crate::keys::{self, Loader};
-use crate::streams::{self, Source, Target};
-use crate::{args, progress};
+use crate::keys::Loader;
+use crate::source::Source;
+use crate::target::Target;
+use crate::{args, progress, streams};
 
 /// Decrypts to `output`, or without one only verifies.
 pub fn run(args: &args::Read, output: Option<&args::Output>) -> Result<()> {
     let mut loader = Loader::new(Some(streams::or_stdin(args.input.as_deref())));
-    let decryptor = loader.decryptor(&args.unlock)?;
+    let opener = loader.opener(&args.unlock)?;
+    let decryptor = &opener.decryptor;
     let mut source = Source::open(args.input.as_deref())?;
     let name = source.name.clone();
-    let explain = |error| keys::explain(&args.unlock, &name, error);
+    let explain = |error| opener.explain(&name, error);
 
     let Some(output) = output else {
-        let len = copy(&decryptor, source, args.range.clone(), io::sink()).map_err(explain)?;
+        let len = copy(decryptor, source, args.range.clone(), io::sink()).map_err(explain)?;
         if io::stderr().is_terminal() {
             progress::clear();
             note(format_args!("{name}: {len} bytes are authentic."));
@@ -32,7 +34,7 @@ pub fn run(args: &args::Read, output: Option<&args::Output>) -> Result<()> {
         source.progress.hide();
         target.text_only = output.output.is_none();
     }
-    copy(&decryptor, source, args.range.clone(), &mut target).map_err(explain)?;
+    copy(decryptor, source, args.range.clone(), &mut target).map_err(explain)?;
     target.commit()
 }
 

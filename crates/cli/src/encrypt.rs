@@ -11,8 +11,10 @@ use crate::failure::{Failure, Result};
 use crate::keyring::NewKeyring;
 use crate::keys::{self, Loader};
 use crate::producer::Producer;
-use crate::streams::{self, Source, Target};
-use crate::{args, signals};
+use crate::recipients::Recipients;
+use crate::source::Source;
+use crate::target::Target;
+use crate::{args, prompt, signals, streams};
 
 pub fn run(args: &args::Encrypt) -> Result<()> {
     let input = input_path(args)?;
@@ -39,7 +41,7 @@ pub fn run(args: &args::Encrypt) -> Result<()> {
         return Err(Failure::usage(message));
     }
     if args.passphrase.prompt {
-        encryptor = encryptor.passphrase(&keys::prompt_new()?);
+        encryptor = encryptor.passphrase(&prompt::new_passphrase()?);
     }
     let (producer, mut source) = match source {
         Some(source) => (None, source),
@@ -50,11 +52,6 @@ pub fn run(args: &args::Encrypt) -> Result<()> {
         source.progress.hide();
     }
 
-    // No ciphertext may exist without its key. A stream gets the key before its first byte; a file
-    // gets it just before its name, so that a failed run leaves neither.
-    if let Some(keyring) = new_keyring.take_if(|_| target.direct().is_some()) {
-        keyring.commit()?;
-    }
     source.announce();
     let name = source.name.clone();
     let about = |error| Failure::about(&name, error);
@@ -63,7 +60,14 @@ pub fn run(args: &args::Encrypt) -> Result<()> {
         .then(|| io::read_to_string(&mut source).map(Zeroizing::new))
         .transpose()
         .map_err(|error| about(error.into()))?;
-    let mut writer = encryptor.writer(target).map_err(about)?;
+    // No ciphertext may exist without its key. A stream gets the key before its first byte; a file
+    // gets it just before its name, so that a failed run leaves neither.
+    let stream_keyring = new_keyring.take_if(|_| target.direct().is_some());
+    let start = || encryptor.writer(target).map_err(about);
+    let mut writer = match stream_keyring {
+        Some(keyring) => keyring.commit_for(start),
+        None => start(),
+    }?;
     match typed {
         Some(text) => writer.copy_from(text.as_bytes()),
         None => writer.copy_from(source),
@@ -72,11 +76,12 @@ pub fn run(args: &args::Encrypt) -> Result<()> {
     producer.map_or(Ok(()), Producer::finish)?;
     signals::obey();
     let mut target = writer.finish().map_err(about)?;
-    if let Some(keyring) = new_keyring {
-        target.sync()?;
-        keyring.commit()?;
-    }
-    target.commit()
+    let Some(keyring) = new_keyring else {
+        return target.commit();
+    };
+    target.sync()?;
+    signals::obey();
+    signals::uninterrupted(|| keyring.commit_for(|| target.commit_now()))
 }
 
 /// IN, which may also follow `--` when its name starts with a dash.
@@ -107,18 +112,21 @@ fn encryptor(args: &args::Encrypt, loader: &mut Loader<'_>) -> Result<Encryptor>
         .pad(args.pad)
         .armor(args.armor);
     if let Some(passphrase) = loader.passphrase(&args.passphrase)? {
+        keys::check_new_passphrase(&args.passphrase)?;
         encryptor = encryptor.passphrase(&passphrase);
     }
     if let Some(path) = &args.key {
         encryptor = encryptor.keyring(&loader.keyring(path)?);
     }
+    let mut recipients = Recipients::default();
     for path in &args.recipients_file {
-        encryptor = loader
-            .recipients_file(path)?
-            .iter()
-            .fold(encryptor, Encryptor::recipient);
+        let name = streams::or_stdin(Some(path)).display().to_string();
+        for entry in loader.recipients_file(path)? {
+            recipients.add(&name, entry);
+        }
     }
-    keys::add_recipients(encryptor, "-r", &args.recipient)
+    recipients.add_arguments("-r", &args.recipient);
+    recipients.finish(encryptor, args.skip_unusable_recipients)
 }
 
 /// Unlike `keygen`, this refuses streams and devices too, where the only key could get lost.

@@ -14,6 +14,8 @@ pub struct Failure {
     kind: ErrorKind,
     /// Ready to print; empty to end quietly.
     text: String,
+    /// Whether the output has taken its name all the same.
+    pub changed_file: bool,
 }
 
 impl Failure {
@@ -21,6 +23,7 @@ impl Failure {
         Self {
             kind,
             text: format!("sealwright: {message}"),
+            changed_file: false,
         }
     }
 
@@ -38,6 +41,7 @@ impl Failure {
                     return Self {
                         kind: ErrorKind::Io,
                         text: String::new(),
+                        changed_file: false,
                     };
                 }
                 Err(error) => Error::Io(error),
@@ -48,15 +52,26 @@ impl Failure {
             Error::PassphraseTooCostly(_) => {
                 "; if you trust the file, --max-passphrase-memory raises the limit on memory"
             }
+            Error::Damaged { skipped: true, .. } => {
+                "; `verify` without --range finds the first damage"
+            }
             _ => "",
         };
-        Self::new(error.kind(), format_args!("{subject}: {error}{advice}"))
+        Self {
+            changed_file: error.output_was_committed(),
+            ..Self::new(error.kind(), format_args!("{subject}: {error}{advice}"))
+        }
     }
 
     /// Like [`about`](Self::about) for a key file, which is the user's to fix even when it is
     /// missing or unreadable.
     pub fn bad_key(subject: impl Display, error: impl Into<Error>) -> Self {
-        Self::about(subject, error).into_usage()
+        match error.into() {
+            Error::Io(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+                Self::about(subject, error)
+            }
+            error => Self::about(subject, error).into_usage(),
+        }
     }
 
     pub fn into_usage(self) -> Self {
@@ -90,6 +105,7 @@ impl From<clap::Error> for Failure {
         Self {
             kind: ErrorKind::Usage,
             text: error.to_string().trim_end().into(),
+            changed_file: false,
         }
     }
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::args::{Mode, Permutation, name_of};
 use crate::failure::{Failure, Result};
-use crate::streams::{self, Source};
+use crate::source::Source;
+use crate::streams;
 
 pub fn run(input: Option<&Path>, as_json: bool) -> Result<()> {
     let mut source = Source::open(input)?;

@@ -5,13 +5,14 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use sealwright::file::{Decryptor, Encryptor};
+use sealwright::file::Decryptor;
 use sealwright::output::Options;
 use sealwright::{Error, Identity, Keyring, Passphrase, Recipient};
 use zeroize::Zeroizing;
 
-use crate::failure::{Failure, Result};
-use crate::{args, streams};
+use crate::failure::{Failure, Result, note};
+use crate::prompt::{self, has_terminal};
+use crate::{args, inherited, streams};
 
 const NO_TERMINAL: &str = "there is no terminal to ask for a passphrase on";
 const WITHOUT_TERMINAL: &str = "use --passphrase-file, --passphrase-env or --passphrase-fd";
@@ -57,6 +58,7 @@ impl<'a> Loader<'a> {
                 "two keys or passphrases cannot come from the same stream",
             ));
         }
+        inherited::check_open(path).map_err(|error| Failure::about(path.display(), error))?;
         self.loaded.push(path.to_owned());
         self.protect(path);
         read(path).map_err(|error| Failure::bad_key(path.display(), error))
@@ -66,27 +68,34 @@ impl<'a> Loader<'a> {
         self.load(path, |path| Keyring::load(path))
     }
 
-    pub fn recipients_file(&mut self, path: &Path) -> Result<Vec<Recipient>> {
-        self.load(path, |path| Recipient::load_list(path))
+    pub fn recipients_file(&mut self, path: &Path) -> Result<Vec<sealwright::Result<Recipient>>> {
+        self.load(path, |path| Recipient::load_each(path))
     }
 
     pub fn passphrase_file(&mut self, path: &Path) -> Result<Passphrase> {
         self.load(path, |path| Passphrase::read(File::open(path)?))
     }
 
-    fn identity(&mut self, path: &Path) -> Result<Identity> {
-        let ask = || {
-            if !has_terminal() {
-                return Err(Error::Usage(
-                    "the key has a passphrase, and there is no terminal to ask on",
-                ));
+    /// The inner error is that of a file which was read but is of no use, and which can be skipped.
+    fn identity(&mut self, path: &Path) -> Result<Result<Identity>> {
+        let name = streams::or_stdin(Some(path)).display().to_string();
+        let loaded = self.load(path, |path| {
+            let loaded = if has_terminal() {
+                let name = name.clone();
+                Identity::load_deferred(path, move || prompt::key_passphrase(&name))
+            } else {
+                let reason = "the key has a passphrase, and there is no terminal to ask on";
+                Identity::load_locked(path, || Err(Error::Usage(reason)))
+            };
+            match loaded {
+                Err(error @ Error::Io(_)) => Err(error),
+                loaded => Ok(loaded),
             }
-            Ok(rpassword::prompt_password(format!(
-                "Passphrase for {}: ",
-                path.display()
-            ))?)
-        };
-        self.load(path, |path| Identity::load_locked(path, ask))
+        })?;
+        for error in loaded.iter().flat_map(Identity::skipped) {
+            note(Failure::about(&name, error).advise("skipped"));
+        }
+        Ok(loaded.map_err(|error| Failure::bad_key(&name, error)))
     }
 
     /// The passphrase, unless it is to come from a prompt. Call this before opening any file: one
@@ -109,14 +118,14 @@ impl<'a> Loader<'a> {
         }
     }
 
-    pub fn decryptor(&mut self, args: &args::Unlock) -> Result<Decryptor> {
+    pub fn opener<'b>(&mut self, args: &'b args::Unlock) -> Result<Opener<'b>> {
         let mut decryptor = Decryptor::new()
             .context(&args.common.context)
             .threads(args.common.threads());
         if let Some(passphrase) = self.passphrase(&args.passphrase)? {
             decryptor = decryptor.passphrase(&passphrase);
         } else if args.passphrase.prompt || (offers_nothing(args) && has_terminal()) {
-            decryptor = decryptor.ask_passphrase(|| prompt("Passphrase: "));
+            decryptor = decryptor.ask_passphrase(prompt::old_passphrase);
         }
         if let Some(bytes) = args.max_passphrase_memory {
             decryptor = decryptor.max_passphrase_memory(bytes);
@@ -124,39 +133,51 @@ impl<'a> Loader<'a> {
         for path in &args.key {
             decryptor = decryptor.keyring(&self.keyring(path)?);
         }
+        let mut unusable = Vec::new();
         for path in &args.identity {
-            decryptor = decryptor.identity(&self.identity(path)?);
+            match self.identity(path)? {
+                Ok(identity) => decryptor = decryptor.identity(&identity),
+                Err(failure) => unusable.push(failure),
+            }
         }
-        Ok(decryptor)
+        let skipped = !unusable.is_empty();
+        let others = args.key.len() + args.identity.len() - unusable.len();
+        let last = unusable.pop_if(|_| others == 0 && !args.passphrase.is_given());
+        for failure in unusable {
+            note(failure.advise("skipped"));
+        }
+        let opener = Opener {
+            decryptor,
+            args,
+            skipped,
+        };
+        last.map_or(Ok(opener), Err)
     }
 }
 
-/// Adds the recipients that were given as arguments of `option`. An error counts them instead of
-/// quoting one, because a secret key is easily pasted in the wrong place.
-pub fn add_recipients(encryptor: Encryptor, option: &str, texts: &[String]) -> Result<Encryptor> {
-    (1..)
-        .zip(texts)
-        .try_fold(encryptor, |encryptor, (number, text)| {
-            match text.parse::<Recipient>() {
-                Ok(recipient) => Ok(encryptor.recipient(&recipient)),
-                Err(error) => Err(Failure::bad_key(
-                    format_args!("{option} number {number}"),
-                    error,
-                )),
-            }
-        })
+/// All that the user offered to open a file with.
+pub struct Opener<'a> {
+    pub decryptor: Decryptor,
+    args: &'a args::Unlock,
+    /// Whether an identity file was left out.
+    skipped: bool,
 }
 
-/// The failure to report when the file `name` did not open or decrypt.
-pub fn explain(args: &args::Unlock, name: &str, error: Error) -> Failure {
-    match error {
-        Error::NoKeyFits(_) if offers_nothing(args) => Failure::about(name, error)
-            .into_usage()
-            .advise("give a keyring with -k, an identity with -i, or a passphrase option"),
-        Error::WrongPassphrase if args.passphrase.passphrase_file.is_some() => {
-            Failure::about(name, error).advise("blanks at the ends of the file's first line count")
+impl Opener<'_> {
+    /// The failure to report when the file `name` did not open or decrypt.
+    pub fn explain(&self, name: &str, error: Error) -> Failure {
+        match error {
+            Error::NoKeyFits(_) if offers_nothing(self.args) => Failure::about(name, error)
+                .into_usage()
+                .advise("give a keyring with -k, an identity with -i, or a passphrase option"),
+            // It may have been the one that fits.
+            Error::NoKeyFits(_) if self.skipped => Failure::about(name, error).into_usage(),
+            Error::WrongPassphrase if self.args.passphrase.passphrase_file.is_some() => {
+                Failure::about(name, error)
+                    .advise("blanks at the ends of the file's first line count")
+            }
+            _ => Failure::about(name, error),
         }
-        _ => Failure::about(name, error),
     }
 }
 
@@ -164,26 +185,18 @@ fn offers_nothing(args: &args::Unlock) -> bool {
     args.key.is_empty() && args.identity.is_empty() && !args.passphrase.is_given()
 }
 
-/// Asks twice, because a typing error would lock the file for good.
-pub fn prompt_new() -> Result<Passphrase> {
-    let passphrase = prompt("New passphrase: ")?;
-    if prompt("Repeat it: ")? != passphrase {
-        return Err(Failure::usage("the passphrases differ"));
+/// Refuses to encrypt under a variable of several lines. The same secret in a file would give its
+/// first line only.
+pub fn check_new_passphrase(args: &args::Passphrase) -> Result<()> {
+    let text = (args.passphrase_env.as_ref()).and_then(|name| std::env::var(name).ok());
+    let ends = ['\r', '\n'];
+    if text.is_some_and(|text| Zeroizing::new(text).trim_end_matches(ends).contains(ends)) {
+        return Err(Failure::usage(
+            "--passphrase-env: the variable has several lines, of which a file or a prompt would \
+             give only the first; make it one line",
+        ));
     }
-    Ok(passphrase)
-}
-
-fn prompt(question: &str) -> sealwright::Result<Passphrase> {
-    Passphrase::new(&Zeroizing::new(rpassword::prompt_password(question)?))
-}
-
-fn has_terminal() -> bool {
-    let terminal = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
-    File::options()
-        .read(true)
-        .write(true)
-        .open(terminal)
-        .is_ok()
+    Ok(())
 }
 
 fn passphrase_env(name: &OsStr) -> Result<Passphrase> {

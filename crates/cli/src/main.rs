@@ -1,21 +1,25 @@
 //! The `sealwright` command: arguments, messages and progress. The library does the rest.
 
-#![forbid(unsafe_code)]
-
 mod args;
 mod decrypt;
 mod encrypt;
 mod failure;
+mod inherited;
 mod inspect;
 mod keyring;
 mod keys;
+mod losses;
 mod manual;
 mod producer;
 mod progress;
+mod prompt;
+mod recipients;
 mod rewrite;
 mod signals;
 mod size;
+mod source;
 mod streams;
+mod target;
 
 use std::process::ExitCode;
 
@@ -29,8 +33,8 @@ fn main() -> ExitCode {
     let result = match Cli::try_parse() {
         Ok(cli) => run(cli.command),
         Err(error) if error.use_stderr() => Err(Failure::from(error)),
-        Err(help) => help
-            .print()
+        Err(help) => streams::stdout()
+            .and_then(|stdout| help.print().and_then(|()| streams::close(stdout)))
             .map_err(|error| Failure::about(streams::STDOUT, error)),
     };
     progress::clear();

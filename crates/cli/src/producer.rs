@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use sealwright::ErrorKind;
 
 use crate::failure::{Failure, Result};
-use crate::signals;
-use crate::streams::{self, Source};
+use crate::source::Source;
+use crate::{signals, streams};
 
 /// A running command. It does not outlive this value.
 pub struct Producer {

@@ -37,18 +37,22 @@ pub fn obey() {}
 
 #[cfg(unix)]
 mod unix {
-    use std::io::{self, IsTerminal};
+    use std::io;
     use std::sync::atomic::{AtomicUsize, Ordering};
-    use std::sync::{Arc, LazyLock, Once, TryLockError};
+    use std::sync::{Arc, LazyLock, Once, TryLockError, mpsc};
     use std::time::{Duration, Instant};
-    use std::{fs, process, thread};
+    use std::{process, thread};
 
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
     use signal_hook::iterator::Signals;
     use signal_hook::{flag, low_level};
 
+    use crate::inherited;
+
     /// How long a signal waits for an uninterrupted step, which may itself be waiting for a lock.
     const PATIENCE: Duration = Duration::from_secs(2);
+
+    const STACK: usize = 256 << 10;
 
     static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
@@ -63,32 +67,21 @@ mod unix {
         flag::register(SIGXFSZ, Arc::default())?;
         let mut signals = Signals::new([0; 0])?;
         let handle = signals.handle();
-        thread::Builder::new().spawn(move || signals.forever().next().map(die))?;
-        let ignored = ignored();
+        let (started, start) = mpsc::channel();
+        thread::Builder::new().stack_size(STACK).spawn(move || {
+            let _ = started.send(());
+            signals.forever().next().map(die)
+        })?;
+        // A thread that finds no memory left as it starts aborts the process.
+        let _ = start.recv();
         for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
             .into_iter()
-            .filter(|&it| ignored & bit(it) == 0)
+            .filter(|&it| !inherited::is_ignored(it))
         {
             handle.add_signal(signal)?;
             flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize)?;
         }
         Ok(())
-    }
-
-    fn bit(signal: i32) -> u128 {
-        1 << (signal - 1)
-    }
-
-    /// The signals that the parent, such as `nohup`, asked us to ignore.
-    fn ignored() -> u128 {
-        let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-        match mask.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()) {
-            Some(mask) => mask,
-            // Without /proc, go by the fact that `nohup` leaves no output on a terminal.
-            None if io::stderr().is_terminal() => 0,
-            None => bit(SIGHUP),
-        }
     }
 
     /// Ends the process now if a signal has come.

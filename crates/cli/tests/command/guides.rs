@@ -8,14 +8,19 @@ use crate::sandbox::Sandbox;
 const BELONGINGS: &str = "echo notes > notes.txt; echo report > report.pdf
     mkdir photos; seq 100000 > photos/cat.jpg; ssh-keygen -q -t ed25519 -N '' -f id_ed25519";
 
-fn run_guide(name: &str) {
-    let guide =
-        fs::read_to_string(format!("{}/../../docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    let blocks = guide
-        .split("```sh\n")
+pub fn guide(name: &str) -> String {
+    fs::read_to_string(format!("{}/../../docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+pub fn commands(text: &str) -> String {
+    text.split("```sh\n")
         .skip(1)
-        .map(|rest| rest.split_once("```").unwrap().0);
-    let script: String = blocks.collect();
+        .map(|rest| rest.split_once("```").unwrap().0)
+        .collect()
+}
+
+fn run_guide(name: &str) {
+    let script = commands(&guide(name));
     assert!(script.contains("sealwright "));
     Sandbox::empty().ok(&format!("{BELONGINGS}\n{script}"));
 }

@@ -8,12 +8,17 @@ use crate::sandbox::Sandbox;
 /// Adds a file `locked` that holds `hello` under the passphrase ` café `, at a cost of 64 KiB.
 pub fn with_locked_file() -> Sandbox {
     let sandbox = Sandbox::new();
-    Encryptor::new()
-        .passphrase(&Passphrase::new(" café ").unwrap())
-        .passphrase_cost(PassphraseCost::new(64, 1, 1).unwrap())
-        .encrypt(&b"hello"[..], File::create(sandbox.path("locked")).unwrap())
-        .unwrap();
+    lock(&sandbox, "locked", " café ");
     sandbox
+}
+
+/// Writes a file that holds `hello` under `passphrase`, at a cost of 64 KiB.
+pub fn lock(sandbox: &Sandbox, name: &str, passphrase: &str) {
+    Encryptor::new()
+        .passphrase(&Passphrase::new(passphrase).unwrap())
+        .passphrase_cost(PassphraseCost::new(64, 1, 1).unwrap())
+        .encrypt(&b"hello"[..], File::create(sandbox.path(name)).unwrap())
+        .unwrap();
 }
 
 #[test]
@@ -96,8 +101,49 @@ fn a_greedy_header_is_refused_in_little_memory() {
     );
     sandbox.fails(
         3,
-        "memory",
+        "Argon2id needs 1048576 MiB",
         &format!("{verify} --max-passphrase-memory 1T memory"),
     );
     sandbox.ok(&format!("{verify} --max-passphrase-memory 64K locked"));
+}
+
+#[test]
+fn a_secret_with_a_line_end_is_the_same_in_a_variable_and_in_a_file() {
+    Sandbox::new().ok(r#"export P=$'plum kettle\r\n'; printf %s "$P" > pass
+        sealwright encrypt --passphrase-env P -o out plain
+        sealwright verify --passphrase-file pass out"#);
+}
+
+#[test]
+fn a_secret_that_a_file_would_cut_short_opens_files_but_makes_none() {
+    let sandbox = Sandbox::new();
+    lock(&sandbox, "letter", "k");
+    lock(&sandbox, "lines", "one\ntwo");
+    sandbox.ok(r"printf 'k\n\x93\xff\x00\x12' > random
+        sealwright verify --passphrase-file random letter
+        P=$'one\ntwo' sealwright verify --passphrase-env P lines");
+    for (script, cause) in [
+        (
+            "sealwright encrypt --passphrase-file random -o out plain",
+            "not text",
+        ),
+        (
+            "sealwright encrypt --passphrase-fd 3 -o out plain 3< random",
+            "not text",
+        ),
+        (
+            "sealwright rewrap -k key --to-passphrase-file random sealed",
+            "not text",
+        ),
+        (
+            r"P=$'one\ntwo' sealwright encrypt --passphrase-env P -o out plain",
+            "several lines",
+        ),
+        (
+            r"P=$'\n' sealwright encrypt --passphrase-env P -o out plain",
+            "empty",
+        ),
+    ] {
+        sandbox.fails(2, cause, script);
+    }
 }

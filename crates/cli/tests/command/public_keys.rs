@@ -77,3 +77,106 @@ fn an_ssh_key_in_place_of_its_file_is_not_echoed() {
         assert!(!sandbox.fails(2, "[hidden]", &script).contains(line.trim()));
     }
 }
+
+#[test]
+fn a_sound_key_in_another_format_is_named_and_the_advice_works() {
+    let sandbox = with_key_pairs();
+    sandbox.ok("sealwright encrypt -R rsa.pub -o out plain
+        convert() { cp rsa $1; ssh-keygen -q -p -a 1 -f \"$@\"; }
+        convert pkcs8 -N '' -m PKCS8; convert locked8 -N secret -m PKCS8
+        convert lockedpem -N secret -m PEM; convert chacha -N secret -Z chacha20-poly1305@openssh.com
+        ssh-keygen -q -t ecdsa -N '' -m PEM -f ecdsa
+        for format in PEM PKCS8 RFC4716; do ssh-keygen -e -m $format -f rsa.pub > $format; done
+        echo \"no-pty $(cat rsa.pub)\" > options");
+    for (arguments, cause) in [
+        ("verify -i pkcs8 out", "PKCS#8"),
+        ("verify -i locked8 out", "PKCS#8"),
+        ("verify -i lockedpem out", "old PEM format"),
+        ("verify -i chacha out", "a cipher that is not supported"),
+        ("verify -i ecdsa out", "only ssh-ed25519 and ssh-rsa"),
+        ("verify -i ecdsa.pub out", "this is a public key"),
+        ("verify -i PKCS8 out", "this is a public key"),
+        ("encrypt -R PEM plain", "ssh-keygen -i -m PEM -f"),
+        ("encrypt -R PKCS8 plain", "ssh-keygen -i -m PKCS8 -f"),
+        ("encrypt -R RFC4716 plain", "ssh-keygen -i -f"),
+        ("encrypt -R options plain", "remove the options"),
+    ] {
+        sandbox.fails(2, cause, &format!("sealwright {arguments}"));
+    }
+    sandbox.ok("ssh-keygen -q -p -N '' -f pkcs8; sealwright verify -i pkcs8 out
+        for format in PEM PKCS8 RFC4716; do
+          sealwright encrypt -R <(ssh-keygen -i -m $format -f $format) plain | sealwright verify -i rsa
+        done");
+}
+
+#[test]
+fn an_unusable_identity_does_not_spoil_the_rest() {
+    let sandbox = with_key_pairs();
+    let said = sandbox.ok("sealwright encrypt -R x25519.pub -o out plain
+        ssh-keygen -q -t ecdsa -N '' -f ecdsa; ssh-keygen -q -t ed25519 -a 1 -N secret -f locked
+        { echo AGE-PLUGIN-EXAMPLE-1QQQQ; cat x25519; } > mixed
+        sealwright verify -i ecdsa -i locked -i mixed out 2>&1");
+    for cause in [
+        "ecdsa: only ssh-ed25519",
+        "locked: the key has a",
+        "mixed: line 1: identities",
+    ] {
+        assert!(said.contains(cause), "{said}");
+    }
+    sandbox.fails(2, "no key fits", "sealwright verify -i ecdsa -i rsa out");
+    sandbox.fails(2, "No such file", "sealwright verify -i typo -i x25519 out");
+}
+
+#[test]
+fn an_unusable_recipient_is_named_and_can_be_skipped() {
+    let sandbox = with_key_pairs();
+    sandbox.ok("ssh-keygen -q -t ecdsa -N '' -f ecdsa; cat rsa.pub ecdsa.pub ed25519.pub > team");
+    let said = sandbox.fails(
+        2,
+        "team: line 2: ",
+        "sealwright encrypt -R team -o out plain",
+    );
+    assert!(said.contains("--skip-unusable-recipients"), "{said}");
+    let said = sandbox.ok(
+        "sealwright encrypt -R team --skip-unusable-recipients -o out plain 2>&1
+        sealwright verify -i rsa out; sealwright verify -i ed25519 out",
+    );
+    assert!(
+        said.contains("team: line 2: ") && said.contains("skipped"),
+        "{said}"
+    );
+    let nobody = "sealwright encrypt -R ecdsa.pub --skip-unusable-recipients -o none plain";
+    sandbox.fails(2, "needs a key", nobody);
+}
+
+#[test]
+#[allow(deprecated)]
+fn a_classical_recipient_beside_a_post_quantum_one_gets_a_warning() {
+    let sandbox = with_key_pairs();
+    let quantum = age::pq::Identity::generate().to_public();
+    let said = |more| {
+        sandbox.ok(&format!(
+            "sealwright encrypt -r {quantum} {more} plain 2>&1 >/dev/null"
+        ))
+    };
+    assert!(said("-R x25519.pub").contains("classical"));
+    assert_eq!(said("-k key"), "");
+}
+
+#[test]
+fn replacing_the_readers_names_those_who_are_dropped() {
+    let sandbox = with_key_pairs();
+    for command in ["rewrap", "rekey"] {
+        let said = sandbox.ok(&format!(
+            "rm -f new; sealwright keygen -o new 2>/dev/null
+             sealwright encrypt -k key -R rsa.pub -R x25519.pub --force -o out plain
+             sealwright {command} -k key --to-key new out 2>&1
+             sealwright {command} -k new --to-key new out 2>&1"
+        ));
+        let id = sandbox.id("key");
+        assert_eq!(
+            said,
+            format!("Dropped from the readers of out: key {id}; 2 age or SSH recipients.\n")
+        );
+    }
+}

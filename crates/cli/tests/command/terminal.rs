@@ -1,7 +1,7 @@
 use std::io::{Read, Write};
 use std::process::{Child, Stdio};
 
-use crate::passphrases::with_locked_file;
+use crate::passphrases::{lock, with_locked_file};
 use crate::sandbox::Sandbox;
 
 /// A script on a pseudo-terminal.
@@ -41,14 +41,14 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn answer(self, question: &str, keys: &str) -> Self {
+    fn answer(self, question: &str, keys: impl AsRef<[u8]>) -> Self {
         let mut terminal = self.wait_for(question);
         terminal
             .child
             .stdin
             .as_mut()
             .unwrap()
-            .write_all(keys.as_bytes())
+            .write_all(keys.as_ref())
             .unwrap();
         terminal
     }
@@ -92,7 +92,7 @@ fn typed_text_stays_out_of_the_armor() {
 #[test]
 fn encrypting_asks_twice() {
     let sandbox = Sandbox::new();
-    let ask = |second| {
+    let ask = |second: &str| {
         Terminal::start(&sandbox, "sealwright encrypt -p -o out < plain")
             .answer("New passphrase: ", "one\n")
             .answer("Repeat it: ", second)
@@ -131,7 +131,7 @@ fn an_ssh_key_with_a_passphrase_is_asked_for() {
     sandbox.ok(
         "ssh-keygen -q -t ed25519 -a 1 -N secret -f id; sealwright encrypt -R id.pub -o out plain",
     );
-    let ask = |keys| {
+    let ask = |keys: &str| {
         Terminal::start(&sandbox, "sealwright verify -i id out").answer("Passphrase for id: ", keys)
     };
     ask("secret\n").ends(0, "200000 bytes are authentic");
@@ -146,4 +146,76 @@ fn long_work_shows_progress_and_ctrl_c_seals_nothing() {
         .answer("iB/s", "\x03")
         .ends(130, "");
     assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn a_locked_key_is_asked_for_only_if_a_slot_is_for_it() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(
+        r"for id in one two; do ssh-keygen -q -t ed25519 -a 1 -N $'a\tb' -f $id; done
+        ssh-keygen -q -t ecdsa -a 1 -N secret -f ecdsa
+        sealwright encrypt -k key -R two.pub -o out plain",
+    );
+    let run = |script| Terminal::start(&sandbox, script);
+    run("sealwright verify -i one -i two -k key out").ends(0, "authentic");
+    run("sealwright verify -i one out").ends(1, "no key fits");
+    run("sealwright verify -i ecdsa out").ends(2, "only ssh-ed25519 and ssh-rsa");
+    run("sealwright verify -i one -i two out")
+        .answer("Passphrase for two: ", "a\tb\n")
+        .ends(0, "authentic");
+}
+
+#[test]
+fn a_typed_passphrase_keeps_its_tab() {
+    let sandbox = Sandbox::new();
+    Terminal::start(&sandbox, "sealwright encrypt -p -o out plain")
+        .answer("New passphrase: ", "plum\tkettle\r")
+        .answer("Repeat it: ", "plum\tketté\x7fx\x08le\n")
+        .ends(0, "");
+    sandbox.ok(r"P=$'plum\tkettle' sealwright verify --passphrase-env P out");
+}
+
+#[test]
+fn a_new_passphrase_that_would_not_arrive_whole_is_refused() {
+    let sandbox = Sandbox::new();
+    let long = [&[b'x'; 5000][..], b"\n"].concat();
+    for (keys, cause) in [
+        (&b"\xa4\xa2\xa4\xa4\xa4\xa6\n"[..], "UTF-8"),
+        (b"caf\xe9\n", "UTF-8"),
+        (b"left\x1b[D\n", "control key"),
+        (&long, "too long"),
+    ] {
+        Terminal::start(&sandbox, "sealwright encrypt -p -o out plain")
+            .answer("New passphrase: ", keys)
+            .ends(2, cause);
+    }
+    assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn a_file_from_a_lossy_prompt_opens_to_the_same_keys() {
+    let sandbox = Sandbox::empty();
+    for (stored, keys, shown) in [
+        ("plumkettle", &b"plum\tkettle\n"[..], "hello"),
+        ("left", b"le\x1b[Dft\n", "hello"),
+        ("caf\u{fffd}", b"caf\xe9\n", "sealwright rekey"),
+    ] {
+        lock(&sandbox, "old", stored);
+        Terminal::start(&sandbox, "sealwright decrypt -p old")
+            .answer("Passphrase: ", keys)
+            .ends(0, shown);
+    }
+}
+
+#[test]
+fn a_signal_at_a_prompt_restores_the_terminal() {
+    let sandbox = with_locked_file();
+    for signal in ["TERM", "HUP", "INT", "QUIT"] {
+        let script = "ulimit -c 0; before=$(stty -g); trap : INT
+            sh -c 'echo $$ > pid; exec sealwright verify -p locked'
+            [ $? -gt 128 ] && [ \"$(stty -g)\" = \"$before\" ] && echo restored";
+        let terminal = Terminal::start(&sandbox, script).wait_for("Passphrase: ");
+        sandbox.ok(&format!("kill -{signal} $(cat pid)"));
+        terminal.ends(0, "restored");
+    }
 }

@@ -1,0 +1,71 @@
+//! Telling the user what did not carry over when a file was replaced.
+
+use std::fs::Metadata;
+use std::path::Path;
+
+use crate::failure::note;
+
+/// A file's attributes before it is replaced.
+pub struct Before<'a> {
+    path: &'a Path,
+    metadata: Option<Metadata>,
+    attributes: Vec<Vec<u8>>,
+}
+
+impl<'a> Before<'a> {
+    pub fn of(path: &'a Path) -> Self {
+        Self {
+            path,
+            metadata: path.metadata().ok(),
+            attributes: attribute_names(path),
+        }
+    }
+
+    /// Call once the file has been replaced.
+    pub fn report(self, with_time: bool) {
+        let (Some(old), Ok(new)) = (self.metadata, self.path.metadata()) else {
+            return;
+        };
+        let name = self.path.display();
+        let kept = attribute_names(self.path);
+        let all_kept = self.attributes.iter().all(|it| kept.contains(it));
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+        let changes = [
+            #[cfg(unix)]
+            ("owner", old.uid() != new.uid()),
+            #[cfg(unix)]
+            ("group", old.gid() != new.gid()),
+            ("permissions", old.permissions() != new.permissions()),
+            (
+                "time",
+                with_time && old.modified().ok() != new.modified().ok(),
+            ),
+            ("extended attributes", !all_kept),
+        ];
+        let lost: Vec<_> = changes.iter().filter(|it| it.1).map(|it| it.0).collect();
+        if !lost.is_empty() {
+            let lost = lost.join(", ");
+            note(format_args!("Warning: {name} could not keep its {lost}."));
+        }
+        #[cfg(unix)]
+        if old.nlink() > 1 {
+            note(format_args!(
+                "Warning: the other hard links to {name} still hold the old version."
+            ));
+        }
+    }
+}
+
+fn attribute_names(_path: &Path) -> Vec<Vec<u8>> {
+    #[cfg(target_os = "linux")]
+    {
+        // No list is longer.
+        let mut names = vec![0; 1 << 16];
+        let len = rustix::fs::listxattr(_path, &mut names[..]).unwrap_or(0);
+        let names = names[..len].split_inclusive(|&byte| byte == 0);
+        names.map(Vec::from).collect()
+    }
+    #[cfg(not(target_os = "linux"))]
+    Vec::new()
+}

@@ -1,0 +1,124 @@
+//! The output, with its name in any error.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use sealwright::Error;
+use sealwright::output::{Options, Output};
+
+use crate::failure::{Failure, Result};
+use crate::streams::{self, STDOUT, named, named_error, widen};
+use crate::{args, inherited, signals};
+
+enum Place {
+    Stdout(File),
+    Path(Output),
+}
+
+/// What is written.
+pub struct Target {
+    place: Place,
+    name: String,
+    /// Whether to refuse bytes that would garble a terminal.
+    pub text_only: bool,
+}
+
+impl Target {
+    /// Opens OUT, which must be none of the files that `protected` names.
+    pub fn open(args: &args::Output, protected: Options) -> Result<Self> {
+        let Some(path) = named(args.output.as_deref()) else {
+            let about = |error: Error| Failure::about(STDOUT, error);
+            let file = streams::stdout().map_err(|error| about(error.into()))?;
+            protected.check("/dev/stdout").map_err(about)?;
+            signals::listen();
+            return Ok(Self::new(Place::Stdout(file), STDOUT.into()));
+        };
+        inherited::check_open(path).map_err(|error| Failure::about(path.display(), error))?;
+        signals::listen();
+        match protected.overwrite(args.force).open(path) {
+            Ok(output) => Ok(Self::at(path, output)),
+            Err(error @ Error::OutputExists) => {
+                Err(Failure::about(path.display(), error).advise("--force overwrites it"))
+            }
+            Err(error) => Err(Failure::about(path.display(), error)),
+        }
+    }
+
+    /// Takes over an output that was opened at `path`. A signal discards it.
+    pub fn at(path: &Path, output: Output) -> Self {
+        let canceller = output.canceller();
+        signals::on_signal(move |_| canceller.cancel());
+        Self::new(Place::Path(output), path.display().to_string())
+    }
+
+    fn new(place: Place, name: String) -> Self {
+        let target = Self {
+            place,
+            name,
+            text_only: false,
+        };
+        target.direct().map(widen);
+        target
+    }
+
+    /// The stream, if what is written cannot be taken back.
+    pub fn direct(&self) -> Option<&File> {
+        match &self.place {
+            Place::Stdout(file) => Some(file),
+            Place::Path(output) => output.direct(),
+        }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.direct().is_some_and(File::is_terminal)
+    }
+
+    /// Finds out whether the disk has room for what was written.
+    pub fn sync(&mut self) -> Result<()> {
+        match &mut self.place {
+            Place::Stdout(_) => Ok(()),
+            Place::Path(output) => output
+                .sync()
+                .map_err(|error| Failure::about(&self.name, error)),
+        }
+    }
+
+    /// Gives the file its name, unless a signal has come.
+    pub fn commit(mut self) -> Result<()> {
+        // A sync can take long, and a signal during it should still leave the target untouched.
+        self.sync()?;
+        signals::obey();
+        self.commit_now()
+    }
+
+    /// Gives the file its name, signal or not.
+    pub fn commit_now(self) -> Result<()> {
+        match self.place {
+            Place::Stdout(file) => streams::close(file).map_err(Error::from),
+            Place::Path(output) => output.commit(),
+        }
+        .map_err(|error| Failure::about(self.name, error))
+    }
+}
+
+impl Write for Target {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        let garbles = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+        if self.text_only && data.iter().any(garbles) {
+            let message = "the plaintext is not plain text and would garble the terminal; \
+                           write it to a file with -o, or insist with -o -";
+            return Err(Failure::usage(message).into());
+        }
+        let written = match &mut self.place {
+            Place::Stdout(file) => file.write(data),
+            Place::Path(output) => output.write(data),
+        };
+        written.map_err(|error| named_error(&self.name, error))
+    }
+
+    /// Nothing is buffered.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,280 @@
+//! Every system call of every command that writes a file is made to fail in turn, and the process
+//! is killed at each. The exit code, the message and the files must agree.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::Output;
+
+use sealwright::Keyring;
+use sealwright::file::Decryptor;
+
+use crate::sandbox::Sandbox;
+
+/// A file system with no hard links, no locks, and no rename that refuses to replace.
+const PLAIN: &[&str] = &[
+    "linkat:error=EPERM",
+    "renameat2:error=EINVAL",
+    "flock:error=ENOLCK",
+];
+
+/// When these fail, the C library or Rust's runtime aborts: they give it memory, stacks and waits.
+const RUNTIME: &[&str] = &[
+    "brk",
+    "futex",
+    "mmap",
+    "mprotect",
+    "munmap",
+    "poll",
+    "ppoll",
+    "rt_sigaction",
+    "sigaltstack",
+];
+
+type Files = BTreeMap<String, Vec<u8>>;
+
+struct Case {
+    arguments: &'static str,
+    /// The files that it writes, in the order in which they may appear.
+    targets: &'static [&'static str],
+    /// Whether a target, which differs from its old version, is the whole new one.
+    is_new: fn(&Files, &Files, &str) -> bool,
+    lacks: &'static [&'static str],
+}
+
+fn opens(files: &Files, keyring: &str, name: &str) -> bool {
+    let Some(Ok(keyring)) = files.get(keyring).map(Keyring::parse) else {
+        return false;
+    };
+    let mut plain = Vec::new();
+    let opened = (Decryptor::new().key(keyring.primary())).decrypt(&files[name][..], &mut plain);
+    opened.is_ok() && plain == files["plain"]
+}
+
+fn files(sandbox: &Sandbox) -> Files {
+    let entries = sandbox.snapshot().into_iter();
+    entries
+        .map(|(path, data)| {
+            (
+                path.file_name().unwrap().to_str().unwrap().into(),
+                data.unwrap(),
+            )
+        })
+        .collect()
+}
+
+struct Sweep {
+    case: Case,
+    sandbox: Sandbox,
+    /// Holds the trace, which must not count as a stray file.
+    outside: Sandbox,
+    before: Files,
+}
+
+impl Sweep {
+    /// Runs the command from a fresh start, and returns the trace and the files too.
+    fn run(&self, injection: Option<&str>) -> (Output, String, Files) {
+        let log = self.outside.path("trace");
+        let injections = self.case.lacks.iter().copied().chain(injection);
+        let injections: Vec<_> = injections.map(|it| format!("--inject={it}")).collect();
+        let mut arguments = vec!["prlimit", "--core=0", "strace", "-o", log.to_str().unwrap()];
+        arguments.extend(injections.iter().map(String::as_str));
+        arguments.push("sealwright");
+        arguments.extend(self.case.arguments.split(' '));
+        let mut command = self.sandbox.command(&arguments);
+        let output = command.env_remove("LD_LIBRARY_PATH").output().unwrap();
+
+        let after = files(&self.sandbox);
+        for (name, data) in &after {
+            match self.before.get(name) {
+                Some(old) if old == data => {}
+                Some(old) => fs::write(self.sandbox.path(name), old).unwrap(),
+                None => fs::remove_file(self.sandbox.path(name)).unwrap(),
+            }
+        }
+        (output, fs::read_to_string(log).unwrap(), after)
+    }
+
+    /// Returns how many of the targets are new.
+    fn check(&self, injection: &str, may_die: bool) -> usize {
+        let (output, trace, after) = self.run(Some(injection));
+        let said = String::from_utf8_lossy(&output.stderr);
+        let story = format!("{injection}: {}\n{said}\n{trace}", output.status);
+        let Case {
+            targets, is_new, ..
+        } = self.case;
+
+        let differs = |name: &str| after.get(name) != self.before.get(name);
+        let changed: Vec<_> = targets.iter().copied().filter(|it| differs(it)).collect();
+        let died = !matches!(output.status.code(), Some(0 | 2 | 3));
+        for name in &changed {
+            // The one thing that such a file system cannot offer is a name that comes with its data.
+            let is_claim = died
+                && !self.case.lacks.is_empty()
+                && !self.before.contains_key(*name)
+                && after[*name].is_empty();
+            assert!(
+                is_claim || after.contains_key(*name) && is_new(&self.before, &after, name),
+                "{name} is neither old nor new after {story}"
+            );
+        }
+        assert!(
+            targets.starts_with(&changed),
+            "{changed:?} came first after {story}"
+        );
+        for name in after.keys().chain(self.before.keys()) {
+            let is_hidden = died && name.starts_with(".sealwright-");
+            let is_fine = !differs(name) || targets.contains(&&**name) || is_hidden;
+            assert!(is_fine, "{name} is astray after {story}");
+        }
+
+        if died {
+            assert!(may_die, "{story}");
+        } else if output.status.success() {
+            assert_eq!(changed, targets, "{story}");
+            let is_sync = injection.starts_with("fsync");
+            assert!(!is_sync, "the failure went unnoticed: {story}");
+        } else {
+            assert!(said.contains("sealwright: "), "{story}");
+            let admits = ["was replaced", "was written"]
+                .iter()
+                .any(|it| said.contains(it));
+            let admits = admits && !said.contains("removed again");
+            assert_eq!(changed, if admits { targets } else { &[] }, "{story}");
+        }
+        changed.len()
+    }
+}
+
+fn sweep(case: Case) {
+    let sandbox = Sandbox::empty();
+    sandbox.ok(
+        "seq 1000 > plain; echo precious > old; sealwright keygen -o other
+                sealwright encrypt --new-key key -o sealed plain
+                chmod 640 sealed key; setfattr -n user.note -v kept sealed key || true",
+    );
+    let sweep = Sweep {
+        case,
+        before: files(&sandbox),
+        sandbox,
+        outside: Sandbox::empty(),
+    };
+    let (output, trace, _) = sweep.run(None);
+    assert!(output.status.success(), "{output:?}");
+
+    let mut counts = BTreeMap::new();
+    // Until the command has looked at its standard streams, the loader is at work.
+    let mut loading = true;
+    let mut outcomes = Vec::new();
+    for line in trace.lines().skip(1) {
+        let Some((call, _)) = line.split_once('(') else {
+            continue;
+        };
+        loading &= !line.starts_with("fcntl(0, F_GETFD");
+        let nth = counts.entry(call).and_modify(|it| *it += 1).or_insert(1);
+        if sweep.case.lacks.iter().any(|it| it.starts_with(call)) {
+            continue;
+        }
+        outcomes.push(sweep.check(&format!("{call}:signal=KILL:when={nth}"), true));
+        if call != "exit_group" {
+            let may_die = loading || RUNTIME.contains(&call);
+            sweep.check(&format!("{call}:error=EIO:when={nth}"), may_die);
+        }
+    }
+    assert!(!loading);
+    // The kills must have fallen on both sides of every rename.
+    assert!((0..=sweep.case.targets.len()).all(|count| outcomes.contains(&count)));
+}
+
+fn keygen_case(lacks: &'static [&'static str]) -> Case {
+    Case {
+        arguments: "keygen -o new",
+        targets: &["new"],
+        is_new: |_, after, name| Keyring::parse(&after[name]).is_ok(),
+        lacks,
+    }
+}
+
+fn rotate_case(lacks: &'static [&'static str]) -> Case {
+    Case {
+        arguments: "rotate key",
+        targets: &["key"],
+        is_new: |before, after, name| {
+            let old = Keyring::parse(&before[name]).unwrap();
+            Keyring::parse(&after[name]).is_ok_and(|new| &new.keys()[1..] == old.keys())
+        },
+        lacks,
+    }
+}
+
+#[test]
+fn keygen() {
+    sweep(keygen_case(&[]));
+}
+
+#[test]
+fn keygen_on_a_plain_file_system() {
+    sweep(keygen_case(PLAIN));
+}
+
+#[test]
+fn rotate() {
+    sweep(rotate_case(&[]));
+}
+
+#[test]
+fn rotate_on_a_plain_file_system() {
+    sweep(rotate_case(PLAIN));
+}
+
+#[test]
+fn encrypt_over_a_file() {
+    sweep(Case {
+        arguments: "encrypt -k key --force -o old plain",
+        targets: &["old"],
+        is_new: |_, after, name| opens(after, "key", name),
+        lacks: &[],
+    });
+}
+
+#[test]
+fn encrypt_under_a_new_key() {
+    sweep(Case {
+        arguments: "encrypt --new-key new -o out plain",
+        targets: &["new", "out"],
+        is_new: |_, after, name| match name {
+            "new" => Keyring::parse(&after[name]).is_ok(),
+            _ => opens(after, "new", name),
+        },
+        lacks: &[],
+    });
+}
+
+#[test]
+fn decrypt() {
+    sweep(Case {
+        arguments: "decrypt -k key -o out sealed",
+        targets: &["out"],
+        is_new: |_, after, name| after[name] == after["plain"],
+        lacks: &[],
+    });
+}
+
+#[test]
+fn rewrap() {
+    sweep(Case {
+        arguments: "rewrap -k key --to-key other sealed",
+        targets: &["sealed"],
+        is_new: |_, after, name| opens(after, "other", name),
+        lacks: &[],
+    });
+}
+
+#[test]
+fn rekey() {
+    sweep(Case {
+        arguments: "rekey -k key --to-key other sealed",
+        targets: &["sealed"],
+        is_new: |_, after, name| opens(after, "other", name),
+        lacks: &[],
+    });
+}
