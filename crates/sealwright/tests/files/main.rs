@@ -4,9 +4,11 @@ mod armor;
 mod common;
 mod damage;
 mod forged;
+mod identities;
 mod keys;
 #[cfg(unix)]
 mod output;
+mod passphrases;
 mod rewrite;
 mod samples;
 mod seeking;

@@ -185,3 +185,16 @@ fn a_strangers_link_or_pipe_in_a_shared_directory_is_refused() {
     lchown(&shared, STRANGER, None).unwrap();
     assert!(all_open());
 }
+
+#[test]
+fn a_copy_of_the_descriptor_does_not_keep_the_lock() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("file");
+    std::fs::write(&path, "old").unwrap();
+    let other = std::fs::File::open(&path).unwrap();
+    // A fork holds such a copy too.
+    let (_copy, output) = Output::replace(&path).unwrap();
+    assert!(other.try_lock().is_err());
+    drop(output);
+    other.try_lock().unwrap();
+}
