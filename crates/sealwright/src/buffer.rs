@@ -19,15 +19,6 @@ pub(crate) struct Buffer {
 
 impl Buffer {
     /// Makes the buffer at least `len` bytes long, keeping its contents.
-    pub(crate) fn grow(&mut self, len: usize) {
-        if len > self.len() {
-            let mut grown = Self::aligned(vec![0; len + slack(len)], len);
-            grown[..self.len()].copy_from_slice(self);
-            *self = grown;
-        }
-    }
-
-    /// Like [`grow`](Self::grow), but a lack of memory is an error.
     pub(crate) fn try_grow(&mut self, len: usize) -> io::Result<()> {
         if len > self.len() {
             let mut grown = Self::try_zeros(len).ok_or(io::ErrorKind::OutOfMemory)?;
@@ -114,10 +105,10 @@ mod tests {
     #[test]
     fn a_buffer_keeps_its_contents_and_a_large_one_starts_on_a_page() {
         let mut buffer = Buffer::default();
-        buffer.grow(3);
+        buffer.try_grow(3).unwrap();
         buffer.copy_from_slice(b"abc");
         for len in [LARGE, LARGE + 1, 1 << 20] {
-            buffer.grow(len);
+            buffer.try_grow(len).unwrap();
             assert_eq!((buffer.len(), &buffer[..4]), (len, &b"abc\0"[..]));
             assert_eq!(buffer.as_ptr().addr() % PAGE, 0);
         }
