@@ -1,6 +1,8 @@
 //! Keys, keyrings and identities.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -164,6 +166,7 @@ impl Keyring {
     /// Add a new primary key to a keyring file, atomically, and return what it now holds.
     #[staticmethod]
     fn rotate_file(py: Python<'_>, path: FilePath) -> PyResult<Self> {
+        wait_for_lock(py, &path.0)?;
         Loaded::from_file(py, path, |path| sealwright::Keyring::rotate_file(path)).map(Self)
     }
 
@@ -215,6 +218,24 @@ impl Keyring {
     fn __reduce__(&self) -> PyResult<()> {
         Err(not_picklable())
     }
+}
+
+/// Waits until nobody holds the file's lock, and lets Ctrl-C end that. The library's own wait goes
+/// on after a signal, and reports whatever else goes wrong here.
+fn wait_for_lock(py: Python<'_>, path: &Path) -> PyResult<()> {
+    let wait = || {
+        if path.is_file() {
+            let file = File::open(path)?;
+            file.lock_shared()?;
+            // A child that was forked meanwhile shares the lock, so closing would not release it.
+            file.unlock()?;
+        }
+        Ok(())
+    };
+    while (py.detach(wait)).is_err_and(|it: io::Error| it.kind() == io::ErrorKind::Interrupted) {
+        py.check_signals()?;
+    }
+    Ok(())
 }
 
 /// An argument that is a `Keyring`, or a `Key` that stands for a keyring of one.

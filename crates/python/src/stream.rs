@@ -112,7 +112,7 @@ impl Seek for Source {
 }
 
 pub enum Sink {
-    Path(Output),
+    Path(Box<Output>),
     Object(Object),
 }
 

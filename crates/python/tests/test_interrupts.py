@@ -203,6 +203,26 @@ def test_a_wait_for_the_keyrings_lock_goes_on_after_a_signal(keyring, harmless_s
         assert len(sealwright.Keyring.rotate_file("app.keys").keys) == 2
 
 
+def test_an_interrupt_ends_the_wait_for_the_keyrings_lock(keyring, harmless_signals):
+    fcntl = pytest.importorskip("fcntl")
+
+    def interrupt(_, frame):
+        if frame.f_code is rotate.__code__ and harmless_signals.is_set():
+            signal.signal(signal.SIGUSR1, lambda *_: None)
+            raise Interrupt
+
+    def rotate():
+        sealwright.Keyring.rotate_file("app.keys")
+
+    keyring.save("app.keys")
+    with open("app.keys") as holder:
+        fcntl.flock(holder, fcntl.LOCK_EX)
+        signal.signal(signal.SIGUSR1, interrupt)
+        with pytest.raises(Interrupt):
+            rotate()
+    assert sealwright.Keyring.load("app.keys") == keyring
+
+
 @pytest.mark.parametrize("waiting", ["rb", "wb"])
 def test_a_wait_for_a_pipe_goes_on_after_a_signal(harmless_signals, waiting):
     def use(mode):

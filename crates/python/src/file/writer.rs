@@ -127,7 +127,8 @@ impl Writer {
         }
         let sink = match path_of(file)? {
             Some(path) => Sink::Path(
-                (py.detach(|| options.open(&path))).map_err(|error| about_file(error, &path))?,
+                (py.detach(|| options.open(&path).map(Box::new)))
+                    .map_err(|error| about_file(error, &path))?,
             ),
             None => Sink::Object(Object::new(file)),
         };
