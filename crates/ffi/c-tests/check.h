@@ -28,6 +28,10 @@ typedef struct {
 bytes uninitialised(size_t len);
 bytes read_hex(FILE *file);
 
+/* A file's bytes, and a NUL beyond their length. */
+bytes contents(const char *path);
+void write_file(const char *path, bytes data);
+
 /* A stream in memory for the callbacks. It moves at most 1,000 bytes a call. */
 typedef struct {
     bytes held;
@@ -48,7 +52,13 @@ ptrdiff_t memory_read_at(void *stream, uint8_t *buffer, size_t len, uint64_t off
     T(sample_files) T(whole_files) T(file_outputs) T(passphrases_and_recipients) \
     T(file_streams) T(failing_callbacks) \
     T(channel_without_io) T(channel_cut_or_reflected) T(blocking_channel) \
-    T(intermac_vectors) T(intermac_counters) T(intermac_limits)
+    T(intermac_vectors) T(intermac_counters) T(intermac_limits) \
+    T(a_signal_in_every_callback) T(a_cancelled_read_skips_nothing) T(an_input_that_shrinks) \
+    T(a_file_that_lacks_a_piece_is_never_finished) T(a_missing_key_is_named) \
+    T(a_long_path_keeps_its_cause) T(calls_while_ending) T(every_kind_of_recipient) \
+    T(an_upload_arrives_though_the_receiver_closed_first) T(a_peer_that_leaves_is_an_error) \
+    T(low_memory_for_keys_and_records) T(low_memory_for_files) T(low_memory_for_passphrases) \
+    T(low_memory_for_channels) T(a_passphrase_loses_its_line_end)
 
 #define DECLARE(name) void name(void);
 TESTS(DECLARE)

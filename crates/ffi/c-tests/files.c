@@ -34,14 +34,6 @@ static struct stat status_of(const char *path) {
     return status;
 }
 
-static bytes contents(const char *path) {
-    bytes all = uninitialised((size_t)status_of(path).st_size);
-    FILE *file = fopen(path, "rb");
-    CHECK(file && fread(all.data, 1, all.len, file) == all.len);
-    fclose(file);
-    return all;
-}
-
 static void check_plain(const char *path) {
     bytes found = contents(path), plain = contents(PLAIN);
     CHECK(same(found.data, found.len, plain.data, plain.len));

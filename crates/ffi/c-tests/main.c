@@ -1,5 +1,7 @@
 /* Runs the test that is named, or lists them all. ../test prepares the working directory. */
+#include <pthread.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "check.h"
 
@@ -38,6 +40,21 @@ bytes read_hex(FILE *file) {
     for (size_t i = 0; i < len; i++)
         CHECK(fscanf(file, "%2hhx", &field.data[i]) == 1);
     return field;
+}
+
+bytes contents(const char *path) {
+    struct stat status;
+    FILE *file = fopen(path, "rb");
+    CHECK(file && stat(path, &status) == 0);
+    bytes all = uninitialised((size_t)status.st_size + 1);
+    all.data[--all.len] = 0;
+    CHECK(fread(all.data, 1, all.len, file) == all.len && fclose(file) == 0);
+    return all;
+}
+
+void write_file(const char *path, bytes data) {
+    FILE *file = fopen(path, "wb");
+    CHECK(file && (!data.len || fwrite(data.data, 1, data.len, file) == data.len) && fclose(file) == 0);
 }
 
 static size_t smaller(size_t a, size_t b) {
@@ -81,9 +98,26 @@ ptrdiff_t memory_read(void *user, uint8_t *buffer, size_t len) {
     return count;
 }
 
+static void (*chosen)(void);
+
+static void *run_chosen(void *unused) {
+    chosen();
+    return unused;
+}
+
+/* Every test runs on the least stack that the header states. */
+static int run(void (*test)(void)) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    chosen = test;
+    CHECK(pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, STACK_KIB << 10) == 0);
+    CHECK(pthread_create(&thread, &attributes, run_chosen, NULL) == 0);
+    return pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv) {
 #define LIST(name) puts(#name);
-#define RUN(name) if (strcmp(argv[1], #name) == 0) { name(); return 0; }
+#define RUN(name) if (strcmp(argv[1], #name) == 0) return run(name);
     if (argc == 1) {
         TESTS(LIST)
         return 0;

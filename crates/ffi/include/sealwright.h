@@ -16,7 +16,9 @@
  * - Threads may share a handle while they all pass it as const.
  * - A lent pointer is valid until the next call with the handle that lent it, and must not be
  *   passed to that handle.
- * - A callback must return normally, and must not use the handle that called it.
+ * - A callback must return normally, and must not use the handle that called it. Do not cancel a
+ *   thread inside a call.
+ * - A call needs up to 128 KiB of stack, besides what its callbacks use.
  */
 
 #ifndef SEALWRIGHT_H
@@ -138,7 +140,7 @@ typedef enum sealwright_status {
      */
     SEALWRIGHT_ERROR_IO = 10,
     /*
-     A channel's buffers could not be allocated.
+     There is not enough memory.
      */
     SEALWRIGHT_ERROR_MEMORY = 11,
     /*
@@ -149,8 +151,9 @@ typedef enum sealwright_status {
 
 /*
  Whole messages in both directions over a blocking stream, between two sides that share a key.
- A replayed, reflected or cut stream is refused. For an event loop, or a thread for each
- direction, start from `sealwright_handshake_new`.
+ A stream that is cut, replayed, or sent back into its own connection is refused. The peer can be
+ anyone with the key and the other role, even this host, so give each service its own key.
+ For an event loop, or a thread for each direction, start from `sealwright_handshake_new`.
  */
 typedef struct sealwright_channel sealwright_channel;
 
@@ -233,7 +236,7 @@ typedef struct sealwright_writer sealwright_writer;
  */
 typedef struct sealwright_channel_options {
     /*
-     A SEALWRIGHT_CIPHER_ value. The default is AES-128-GCM.
+     A SEALWRIGHT_CIPHER_ value. The default is AES-128-GCM, whose key has 128 bits.
      */
     uint32_t cipher;
     /*
@@ -252,7 +255,7 @@ typedef struct sealwright_channel_options {
 
 /*
  Reads up to `len` bytes. Returns how many, 0 at the end, or a negated errno value.
- After -EINTR it is called again.
+ After -EINTR it is called again; to give up at a signal, return another, such as -ECANCELED.
  */
 typedef ptrdiff_t (*sealwright_read_fn)(void *user, uint8_t *buffer, size_t len);
 
@@ -328,7 +331,8 @@ enum sealwright_status sealwright_channel_new(const struct sealwright_keyring *k
 
 /*
  Sends a message, which may be empty. After SEALWRIGHT_ERROR_IO it is still queued: do not send
- it again, and call `sealwright_channel_flush` until that succeeds before sending another.
+ it again, and call `sealwright_channel_flush` until that succeeds. After any other error it is
+ not queued. SEALWRIGHT_ERROR_MEMORY also refuses it once 16 MiB wait behind a failed send.
  */
 enum sealwright_status sealwright_channel_send(struct sealwright_channel *channel,
                                                const uint8_t *message,
@@ -337,7 +341,7 @@ enum sealwright_status sealwright_channel_send(struct sealwright_channel *channe
 /*
  Waits for the next message and lends it. Success with `*message` null means that the peer
  closed and nothing is missing; any later bytes are ignored. SEALWRIGHT_ERROR_IO, as from a
- timeout, loses nothing.
+ timeout, loses nothing, and neither does SEALWRIGHT_ERROR_MEMORY.
 
  As an exception to the rule for loans, the message stays valid until the next call of this
  function, and may be passed to `sealwright_channel_send`.
@@ -353,8 +357,18 @@ enum sealwright_status sealwright_channel_flush(struct sealwright_channel *chann
 
 /*
  Tells the peer that no more messages follow. Receiving goes on, and the stream stays open.
+ It does not wait, so DO NOT CLOSE THE SOCKET YET: see `sealwright_channel_close_and_wait`.
  */
 enum sealwright_status sealwright_channel_close(struct sealwright_channel *channel);
+
+/*
+ Closes, and waits for the peer's close. Messages that are still to be received are discarded.
+
+ Call this, or receive up to the peer's close, before closing a TCP socket. Otherwise bytes left
+ unread reset the connection, which destroys what was sent and has not yet arrived. After a
+ timeout it can be called again. If it never succeeds, messages may have been lost.
+ */
+enum sealwright_status sealwright_channel_close_and_wait(struct sealwright_channel *channel);
 
 /*
  Frees a channel. This never closes it, so the peer of a program that fails sees a cut stream.
@@ -396,6 +410,7 @@ enum sealwright_status sealwright_sealer_seal(struct sealwright_sealer *sealer,
 
 /*
  Lends the bytes that tell the peer that it has every message. A second call gives none.
+ Keep a TCP socket open until the opener is closed too: see `sealwright_channel_close_and_wait`.
  */
 enum sealwright_status sealwright_sealer_close(struct sealwright_sealer *sealer,
                                                const uint8_t **wire,
@@ -446,12 +461,20 @@ enum sealwright_status sealwright_encryptor_add_keyring(struct sealwright_encryp
 
 /*
  Lets the owner of a public key open the file: "age1...", or an ssh-ed25519 or ssh-rsa line.
+ After the last, ask `sealwright_encryptor_mixes_post_quantum`.
  */
 enum sealwright_status sealwright_encryptor_add_recipient(struct sealwright_encryptor *encryptor,
                                                           const char *recipient);
 
 /*
- Lets a passphrase, in UTF-8, open the file. It replaces any earlier one.
+ Whether there is both a post-quantum recipient and a classical one. A quantum computer would
+ then open the file through the classical one. The library prints nothing, so tell the user.
+ */
+bool sealwright_encryptor_mixes_post_quantum(const struct sealwright_encryptor *encryptor);
+
+/*
+ Lets a passphrase, in UTF-8, open the file. It replaces any earlier one. A single line loses
+ its line end, as it does when the command reads it.
  */
 enum sealwright_status sealwright_encryptor_set_passphrase(struct sealwright_encryptor *encryptor,
                                                            const char *passphrase);
@@ -493,7 +516,10 @@ enum sealwright_status sealwright_encryptor_set_threads(struct sealwright_encryp
 /*
  Encrypts the file `from` into the file `to`, which appears whole, with mode 0600, or not at all.
  Even with `overwrite`, `to` may not be `from`, or a file that a keyring had been loaded from or
- saved to when it was added.
+ saved to when it was added. A `from` that shrinks meanwhile gives SEALWRIGHT_ERROR_IO.
+
+ Success means that `to` is synced. A failure leaves it as it was, unless it is a pipe or a device,
+ or the last error says that it was written.
  */
 enum sealwright_status sealwright_encrypt_file(const struct sealwright_encryptor *encryptor,
                                                const char *from,
@@ -847,6 +873,7 @@ enum sealwright_status sealwright_keyring_load(const char *path,
 
 /*
  Adds a new primary key to a keyring file, atomically, and gives the keyring that it now holds.
+ A failure leaves the file as it was, unless the last error says that it was replaced.
  */
 enum sealwright_status sealwright_keyring_rotate_file(const char *path,
                                                       struct sealwright_keyring **keyring);
@@ -869,6 +896,13 @@ enum sealwright_status sealwright_keyring_to_text(const struct sealwright_keyrin
  Frees a keyring.
  */
 void sealwright_keyring_free(struct sealwright_keyring *keyring);
+
+/*
+ Why this thread's latest failed call failed, or "" if none has. It never holds a secret.
+
+ The string is valid until the thread's next failed call, or its end.
+ */
+const char *sealwright_last_error(void);
 
 /*
  The usual kind: equal values give unrelated records, 52 bytes longer than the value.
@@ -921,6 +955,7 @@ enum sealwright_status sealwright_records_seal(const struct sealwright_records *
 
 /*
  Decrypts a record that any key of the keyring sealed. On a failure `out` is unchanged.
+ One that names a key which the keyring lacks is rejected too, and the last error gives the id.
  */
 enum sealwright_status sealwright_records_open(const struct sealwright_records *records,
                                                const uint8_t *ad,
@@ -974,13 +1009,6 @@ void sealwright_records_free(struct sealwright_records *records);
  A static description of a `sealwright_status`. It takes any number.
  */
 const char *sealwright_status_message(int status);
-
-/*
- Why this thread's latest failed call failed, or "" if none has. It never holds a secret.
-
- The string is valid until the thread's next failed call, or its end.
- */
-const char *sealwright_last_error(void);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::slice;
 
+use crate::memory;
 use crate::status::sealwright_status::{self, SEALWRIGHT_ERROR_BUFFER};
 use crate::status::{Failure, Result, guard};
 
@@ -163,6 +164,8 @@ impl<'a> Call<'a> {
         let path: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(self.string(path)?);
         #[cfg(not(unix))]
         let path = self.text(path)?;
+        // It is copied for the system, and into messages.
+        memory::require(path.len().saturating_mul(8))?;
         Ok(Path::new(path))
     }
 }
@@ -210,6 +213,12 @@ pub(crate) fn handle<T>(handle: Option<T>) -> Result<T> {
 
 /// Gives `value` to C, until its `_free` function takes it back as a `Box`.
 pub(crate) fn export<T>(place: &mut *mut T, value: T) -> Result {
-    *place = Box::into_raw(Box::new(value));
+    memory::require(size_of::<T>())?;
+    hand_over(place, value);
     Ok(())
+}
+
+/// As [`export`], for a call that has asked for its memory and may no longer fail.
+pub(crate) fn hand_over<T>(place: &mut *mut T, value: T) {
+    *place = Box::into_raw(Box::new(value));
 }

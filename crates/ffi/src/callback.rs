@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use crate::status::{Failure, Result};
 
 /// Reads up to `len` bytes. Returns how many, 0 at the end, or a negated errno value.
-/// After -EINTR it is called again.
+/// After -EINTR it is called again; to give up at a signal, return another, such as -ECANCELED.
 pub type sealwright_read_fn =
     Option<unsafe extern "C" fn(user: *mut c_void, buffer: *mut u8, len: usize) -> isize>;
 

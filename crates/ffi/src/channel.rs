@@ -25,7 +25,7 @@ pub const SEALWRIGHT_RESPONDER: u32 = 2;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct sealwright_channel_options {
-    /// A SEALWRIGHT_CIPHER_ value. The default is AES-128-GCM.
+    /// A SEALWRIGHT_CIPHER_ value. The default is AES-128-GCM, whose key has 128 bits.
     pub cipher: u32,
     /// The data bytes in each chunk: at least 3. The default is 1,024.
     pub chunk_len: usize,
@@ -69,8 +69,9 @@ pub(crate) fn to_options(given: Option<sealwright_channel_options>) -> Result<Op
 }
 
 /// Whole messages in both directions over a blocking stream, between two sides that share a key.
-/// A replayed, reflected or cut stream is refused. For an event loop, or a thread for each
-/// direction, start from `sealwright_handshake_new`.
+/// A stream that is cut, replayed, or sent back into its own connection is refused. The peer can be
+/// anyone with the key and the other role, even this host, so give each service its own key.
+/// For an event loop, or a thread for each direction, start from `sealwright_handshake_new`.
 pub struct sealwright_channel {
     channel: Channel<Duplex>,
     /// The message on loan.
@@ -103,7 +104,8 @@ pub unsafe extern "C" fn sealwright_channel_new(
 }
 
 /// Sends a message, which may be empty. After SEALWRIGHT_ERROR_IO it is still queued: do not send
-/// it again, and call `sealwright_channel_flush` until that succeeds before sending another.
+/// it again, and call `sealwright_channel_flush` until that succeeds. After any other error it is
+/// not queued. SEALWRIGHT_ERROR_MEMORY also refuses it once 16 MiB wait behind a failed send.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_channel_send(
     channel: Option<&mut sealwright_channel>,
@@ -120,7 +122,7 @@ pub unsafe extern "C" fn sealwright_channel_send(
 
 /// Waits for the next message and lends it. Success with `*message` null means that the peer
 /// closed and nothing is missing; any later bytes are ignored. SEALWRIGHT_ERROR_IO, as from a
-/// timeout, loses nothing.
+/// timeout, loses nothing, and neither does SEALWRIGHT_ERROR_MEMORY.
 ///
 /// As an exception to the rule for loans, the message stays valid until the next call of this
 /// function, and may be passed to `sealwright_channel_send`.
@@ -151,11 +153,24 @@ pub extern "C" fn sealwright_channel_flush(
 }
 
 /// Tells the peer that no more messages follow. Receiving goes on, and the stream stays open.
+/// It does not wait, so DO NOT CLOSE THE SOCKET YET: see `sealwright_channel_close_and_wait`.
 #[unsafe(no_mangle)]
 pub extern "C" fn sealwright_channel_close(
     channel: Option<&mut sealwright_channel>,
 ) -> sealwright_status {
     guard(|| Ok(handle(channel)?.channel.close()?))
+}
+
+/// Closes, and waits for the peer's close. Messages that are still to be received are discarded.
+///
+/// Call this, or receive up to the peer's close, before closing a TCP socket. Otherwise bytes left
+/// unread reset the connection, which destroys what was sent and has not yet arrived. After a
+/// timeout it can be called again. If it never succeeds, messages may have been lost.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_channel_close_and_wait(
+    channel: Option<&mut sealwright_channel>,
+) -> sealwright_status {
+    guard(|| Ok(handle(channel)?.channel.close_and_wait()?))
 }
 
 /// Frees a channel. This never closes it, so the peer of a program that fails sees a cut stream.

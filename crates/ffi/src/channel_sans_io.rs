@@ -2,9 +2,10 @@
 
 use sealwright::channel::{Event, HELLO_LEN, Handshake, Opener, Sealer};
 
-use crate::call::{Call, Loan, export, handle};
+use crate::call::{Call, Loan, export, hand_over, handle};
 use crate::channel::{sealwright_channel_options, to_options, to_role};
 use crate::keyring::sealwright_keyring;
+use crate::memory;
 use crate::status::{Failure, Result, guard, sealwright_status};
 
 /// How many bytes each side of a channel sends first.
@@ -79,11 +80,14 @@ pub unsafe extern "C" fn sealwright_handshake_finish(
         let places = call.results(sealer, opener)?;
         let mut hello = [0; HELLO_LEN];
         hello.copy_from_slice(call.input(peer_hello, HELLO_LEN)?);
-        let handshake = handle(handshake)?.0.take().ok_or_else(Failure::finished)?;
+        let handshake = &mut handle(handshake)?.0;
+        memory::require(0)?;
+        let handshake = handshake.take().ok_or_else(Failure::finished)?;
         let (sealer, opener) = handshake.finish(&hello)?;
         let (wire, lent) = (Vec::new(), 0);
-        export(places.0, sealwright_sealer { sealer, wire, lent })?;
-        export(places.1, sealwright_opener(opener))
+        hand_over(places.0, sealwright_sealer { sealer, wire, lent });
+        hand_over(places.1, sealwright_opener(opener));
+        Ok(())
     })
 }
 
@@ -113,6 +117,7 @@ pub unsafe extern "C" fn sealwright_sealer_seal(
 }
 
 /// Lends the bytes that tell the peer that it has every message. A second call gives none.
+/// Keep a TCP socket open until the opener is closed too: see `sealwright_channel_close_and_wait`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_sealer_close(
     sealer: Option<&mut sealwright_sealer>,

@@ -5,12 +5,13 @@ use std::fs::File;
 use std::mem::take;
 use std::path::Path;
 
-use sealwright::file::{Decryptor, Encryptor, PassphraseCost};
+use sealwright::file::{Decryptor, Encryptor, InputFile, PassphraseCost};
 use sealwright::output::{self, Output};
 use sealwright::{Identity, Passphrase, Recipient};
 
 use crate::call::{Call, export, handle};
-use crate::keyring::sealwright_keyring;
+use crate::keyring::{cost_of_key_file, sealwright_keyring};
+use crate::memory;
 use crate::status::{Failure, Result, guard, sealwright_status};
 
 /// Who may open new files, and how they are laid out. Give it at least one keyring, passphrase or
@@ -23,8 +24,11 @@ pub struct sealwright_decryptor(pub(crate) Settings<Decryptor>);
 /// An encryptor or a decryptor, and the key files that its outputs must spare.
 #[derive(Default)]
 pub(crate) struct Settings<T> {
-    pub(crate) builder: T,
+    builder: T,
     output: output::Options,
+    /// A bound on the memory that the keys take, here or in a header.
+    cost: usize,
+    context_len: usize,
 }
 
 impl<T: Default> Settings<T> {
@@ -33,15 +37,42 @@ impl<T: Default> Settings<T> {
         Ok(())
     }
 
+    /// As `set`, for a change that keeps up to `cost` more bytes.
+    fn grow(&mut self, cost: usize, change: impl FnOnce(T) -> T) -> Result {
+        // A list that grows may move, so what is there counts too.
+        let total = self.cost.saturating_add(cost);
+        memory::require(total)?;
+        self.cost = total;
+        self.set(change)
+    }
+
+    /// Sets the context, which replaces the one before.
+    fn set_context(&mut self, context: &[u8], set: impl FnOnce(T) -> T) -> Result {
+        memory::require(context.len())?;
+        self.context_len = context.len();
+        self.set(set)
+    }
+
+    /// The builder, if there is memory to make or read a header with it. That takes several copies
+    /// of the context, and a slot for each key.
+    pub(crate) fn ready(&self) -> Result<&T> {
+        /// What armor and the longest header have taken by then.
+        const BUFFERS: usize = 3 << 20;
+        let context = self.context_len.saturating_mul(4);
+        memory::require_heap(context.saturating_add(self.cost).saturating_add(BUFFERS))?;
+        Ok(&self.builder)
+    }
+
     fn add(
         &mut self,
         keyring: &sealwright_keyring,
         add: fn(T, &sealwright::Keyring) -> T,
     ) -> Result {
+        self.grow(keyring.cost(), |builder| add(builder, &keyring.keys))?;
         for path in keyring.files().iter() {
             self.output = take(&mut self.output).protect(path);
         }
-        self.set(|builder| add(builder, &keyring.keys))
+        Ok(())
     }
 
     /// Makes all of the file `to` out of the file `from`, or nothing.
@@ -50,14 +81,22 @@ impl<T: Default> Settings<T> {
         from: &Path,
         to: &Path,
         overwrite: bool,
-        work: impl FnOnce(&T, File, &mut Output) -> sealwright::Result<u64>,
+        work: impl FnOnce(&T, InputFile, &mut Output) -> sealwright::Result<u64>,
     ) -> Result {
-        let input = File::open(from).map_err(|error| Failure::at(from, error))?;
+        let builder = self.ready()?;
+        let input = File::open(from).and_then(InputFile::new);
+        let input = input.map_err(|error| Failure::at(from, error))?;
         let options = self.output.clone().overwrite(overwrite).protect(from);
         let mut output = options.open(to).map_err(|error| Failure::at(to, error))?;
-        work(&self.builder, input, &mut output)?;
+        work(builder, input, &mut output)?;
         output.commit().map_err(|error| Failure::at(to, error))
     }
+}
+
+fn to_passphrase(text: &str) -> Result<Passphrase> {
+    // Each of two readings takes up to three times the text, and the builder makes a copy.
+    memory::require(12 * text.len().min(1 << 16))?;
+    Ok(Passphrase::new(text)?)
 }
 
 /// Makes an encryptor for nobody yet, with no context, padding or armor.
@@ -88,6 +127,7 @@ pub extern "C" fn sealwright_encryptor_add_keyring(
 }
 
 /// Lets the owner of a public key open the file: "age1...", or an ssh-ed25519 or ssh-rsa line.
+/// After the last, ask `sealwright_encryptor_mixes_post_quantum`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_encryptor_add_recipient(
     encryptor: Option<&mut sealwright_encryptor>,
@@ -95,12 +135,27 @@ pub unsafe extern "C" fn sealwright_encryptor_add_recipient(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let recipient: Recipient = call.text(recipient)?.parse()?;
-        handle(encryptor)?.0.set(|it| it.recipient(&recipient))
+        let text = call.text(recipient)?;
+        let cost = text.len().saturating_mul(8);
+        memory::require_heap(cost)?;
+        let recipient: Recipient = text.parse()?;
+        handle(encryptor)?
+            .0
+            .grow(cost, |it| it.recipient(&recipient))
     })
 }
 
-/// Lets a passphrase, in UTF-8, open the file. It replaces any earlier one.
+/// Whether there is both a post-quantum recipient and a classical one. A quantum computer would
+/// then open the file through the classical one. The library prints nothing, so tell the user.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_encryptor_mixes_post_quantum(
+    encryptor: Option<&sealwright_encryptor>,
+) -> bool {
+    encryptor.is_some_and(|encryptor| encryptor.0.builder.mixes_post_quantum())
+}
+
+/// Lets a passphrase, in UTF-8, open the file. It replaces any earlier one. A single line loses
+/// its line end, as it does when the command reads it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_encryptor_set_passphrase(
     encryptor: Option<&mut sealwright_encryptor>,
@@ -108,7 +163,7 @@ pub unsafe extern "C" fn sealwright_encryptor_set_passphrase(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let passphrase = Passphrase::new(call.text(passphrase)?)?;
+        let passphrase = to_passphrase(call.text(passphrase)?)?;
         handle(encryptor)?.0.set(|it| it.passphrase(&passphrase))
     })
 }
@@ -138,7 +193,9 @@ pub unsafe extern "C" fn sealwright_encryptor_set_context(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let context = call.input(context, context_len)?;
-        handle(encryptor)?.0.set(|it| it.context(context))
+        handle(encryptor)?
+            .0
+            .set_context(context, |it| it.context(context))
     })
 }
 
@@ -171,7 +228,10 @@ pub extern "C" fn sealwright_encryptor_set_threads(
 
 /// Encrypts the file `from` into the file `to`, which appears whole, with mode 0600, or not at all.
 /// Even with `overwrite`, `to` may not be `from`, or a file that a keyring had been loaded from or
-/// saved to when it was added.
+/// saved to when it was added. A `from` that shrinks meanwhile gives SEALWRIGHT_ERROR_IO.
+///
+/// Success means that `to` is synced. A failure leaves it as it was, unless it is a pipe or a device,
+/// or the last error says that it was written.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_encrypt_file(
     encryptor: Option<&sealwright_encryptor>,
@@ -235,13 +295,16 @@ pub unsafe extern "C" fn sealwright_decryptor_add_identity(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let contents = call.input(contents, contents_len)?;
+        let cost = cost_of_key_file(contents.len());
+        memory::require_heap(cost)?;
         let identity = if passphrase.is_null() {
             Identity::parse(contents)?
         } else {
             let passphrase = call.text(passphrase)?;
+            memory::require(cost.saturating_add(passphrase.len().saturating_mul(2)))?;
             Identity::parse_locked(contents, || Ok(passphrase.to_owned()))?
         };
-        handle(decryptor)?.0.set(|it| it.identity(&identity))
+        handle(decryptor)?.0.grow(cost, |it| it.identity(&identity))
     })
 }
 
@@ -253,7 +316,7 @@ pub unsafe extern "C" fn sealwright_decryptor_set_passphrase(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let passphrase = Passphrase::new(call.text(passphrase)?)?;
+        let passphrase = to_passphrase(call.text(passphrase)?)?;
         handle(decryptor)?.0.set(|it| it.passphrase(&passphrase))
     })
 }
@@ -281,7 +344,9 @@ pub unsafe extern "C" fn sealwright_decryptor_set_context(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let context = call.input(context, context_len)?;
-        handle(decryptor)?.0.set(|it| it.context(context))
+        handle(decryptor)?
+            .0
+            .set_context(context, |it| it.context(context))
     })
 }
 

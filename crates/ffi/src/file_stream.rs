@@ -14,7 +14,27 @@ use crate::status::{Failure, guard, sealwright_status};
 
 /// Encrypts a file piece by piece. After an error it refuses all further work, as it does in a
 /// forked process.
-pub struct sealwright_writer(Option<Writer<Sink>>);
+pub struct sealwright_writer(State);
+
+enum State {
+    Open(Box<Writer<Sink>>),
+    /// A write was refused for its arguments, so a piece of the file is missing.
+    Spoilt,
+    Finished,
+}
+
+impl State {
+    /// Why a writer that is not open does no more.
+    fn refusal(&self) -> Failure {
+        match self {
+            Self::Spoilt => Failure::new(
+                sealwright_status::SEALWRIGHT_ERROR_STATE,
+                "an earlier write to this file failed",
+            ),
+            _ => Failure::finished(),
+        }
+    }
+}
 
 /// Decrypts a file piece by piece. After an error every read fails.
 pub struct sealwright_reader(Reader<Source>);
@@ -35,9 +55,9 @@ pub unsafe extern "C" fn sealwright_writer_new(
         let writer = call.result(writer)?;
         let started = handle(encryptor)?
             .0
-            .builder
+            .ready()?
             .writer(Sink::new(write, user)?)?;
-        export(writer, sealwright_writer(Some(started)))
+        export(writer, sealwright_writer(State::Open(Box::new(started))))
     })
 }
 
@@ -50,8 +70,17 @@ pub unsafe extern "C" fn sealwright_writer_write(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let writer = handle(writer)?.0.as_mut().ok_or_else(Failure::finished)?;
-        Ok(writer.write_all(call.input(data, data_len)?)?)
+        let state = &mut handle(writer)?.0;
+        let State::Open(writer) = state else {
+            return Err(state.refusal());
+        };
+        match call.input(data, data_len) {
+            Ok(data) => Ok(writer.write_all(data)?),
+            Err(failure) => {
+                *state = State::Spoilt;
+                Err(failure)
+            }
+        }
     })
 }
 
@@ -60,11 +89,12 @@ pub unsafe extern "C" fn sealwright_writer_write(
 pub extern "C" fn sealwright_writer_finish(
     writer: Option<&mut sealwright_writer>,
 ) -> sealwright_status {
-    guard(|| {
-        let writer = handle(writer)?.0.take().ok_or_else(Failure::finished)?;
-        writer.finish()?;
-        Ok(())
-    })
+    guard(
+        || match std::mem::replace(&mut handle(writer)?.0, State::Finished) {
+            State::Open(writer) => Ok(writer.finish().map(drop)?),
+            ended => Err(ended.refusal()),
+        },
+    )
 }
 
 /// Frees a writer, finished or not.
@@ -86,7 +116,7 @@ pub unsafe extern "C" fn sealwright_reader_new(
         let reader = call.result(reader)?;
         let started = handle(decryptor)?
             .0
-            .builder
+            .ready()?
             .reader(Source::new(read, user)?)?;
         export(reader, sealwright_reader(started))
     })
@@ -130,7 +160,7 @@ pub unsafe extern "C" fn sealwright_seekable_new(
     unsafe { Call::new() }.run(|call| {
         let seekable = call.result(seekable)?;
         let store = Store::new(read_at, user, file_len)?;
-        let started = handle(decryptor)?.0.builder.seekable(store)?;
+        let started = handle(decryptor)?.0.ready()?.seekable(store)?;
         export(seekable, sealwright_seekable(started))
     })
 }

@@ -139,7 +139,10 @@ pub unsafe extern "C" fn sealwright_flex_open(
             TAG_LEN
         };
         if out.buffer.len() + tag_len < ciphertext.len() {
-            let mut copy = Zeroizing::new(ciphertext.to_vec());
+            let mut copy = Zeroizing::new(Vec::new());
+            copy.try_reserve_exact(ciphertext.len())
+                .map_err(|_| Failure::memory())?;
+            copy.extend_from_slice(ciphertext);
             return out.put(flex.open_in_place(nonce, ad, &mut copy)?);
         }
         *out.len = flex.open(nonce, ad, ciphertext, out.buffer)?;

@@ -1,10 +1,11 @@
 //! Bare InterMAC.
 
+use sealwright::channel::Error;
 use sealwright::channel::hazmat::{CHUNK_OVERHEAD, Counters, Receiver, Sender};
 
 use crate::call::{Call, export, handle};
 use crate::channel::to_cipher;
-use crate::status::{guard, sealwright_status};
+use crate::status::{Failure, guard, sealwright_status};
 
 /// What each chunk adds to its data bytes on the wire.
 pub const SEALWRIGHT_CHUNK_OVERHEAD: usize = 17;
@@ -42,6 +43,17 @@ impl From<Counters> for sealwright_hazmat_counters {
 impl From<sealwright_hazmat_counters> for Counters {
     fn from(counters: sealwright_hazmat_counters) -> Self {
         Self::new(counters.messages, counters.chunks)
+    }
+}
+
+/// The library's message for a rejection also blames the roles, which only a channel has.
+fn bare(error: Error) -> Failure {
+    match error {
+        Error::Rejected => Failure::new(
+            sealwright_status::SEALWRIGHT_ERROR_REJECTED,
+            "the stream is not authentic: it is damaged, or the sender has another key, cipher or chunk length",
+        ),
+        other => other.into(),
     }
 }
 
@@ -164,7 +176,7 @@ pub unsafe extern "C" fn sealwright_hazmat_receiver_feed(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         call.feed((input, input_len), used, (message, message_len), |rest| {
-            Ok(handle(receiver)?.0.feed(rest)?)
+            handle(receiver)?.0.feed(rest).map_err(bare)
         })
     })
 }
@@ -175,7 +187,7 @@ pub unsafe extern "C" fn sealwright_hazmat_receiver_feed(
 pub extern "C" fn sealwright_hazmat_receiver_finish(
     receiver: Option<&mut sealwright_hazmat_receiver>,
 ) -> sealwright_status {
-    guard(|| Ok(handle(receiver)?.0.finish()?))
+    guard(|| handle(receiver)?.0.finish().map_err(bare))
 }
 
 /// Whether half of the key's life is spent, so that the peer should be asked for a new one.

@@ -4,9 +4,10 @@ use std::ffi::c_char;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use sealwright::{Key, Keyring};
+use sealwright::{Error, Key, Keyring};
 
-use crate::call::{Call, export, handle};
+use crate::call::{Call, export, hand_over, handle};
+use crate::memory;
 use crate::status::{Failure, Result, sealwright_status};
 
 /// One or more keys. The first is the primary and encrypts; all of them decrypt.
@@ -17,20 +18,46 @@ pub struct sealwright_keyring {
 }
 
 impl sealwright_keyring {
-    fn from_file(path: &Path, keys: sealwright::Result<Keyring>) -> Result<Self> {
-        let keyring = Self::from(keys.map_err(|error| Failure::at(path, error))?);
-        keyring.remember(path)?;
-        Ok(keyring)
+    /// `read` may change the file, so all else that can fail comes before it.
+    fn from_file(
+        place: &mut *mut Self,
+        path: &Path,
+        read: impl FnOnce() -> sealwright::Result<Keyring>,
+    ) -> Result {
+        let absolute = absolute(path)?;
+        let len = match path.metadata() {
+            Ok(file) if file.is_file() => file.len().try_into().unwrap_or(usize::MAX),
+            Ok(_) => usize::MAX,
+            Err(_) => 0,
+        };
+        memory::require_heap(cost_of_key_file(len))?;
+        let keyring = Self::from(read().map_err(|error| Failure::at(path, error))?);
+        keyring.files().push(absolute);
+        hand_over(place, keyring);
+        Ok(())
     }
 
-    fn remember(&self, path: &Path) -> Result {
-        self.files().push(std::path::absolute(path)?);
-        Ok(())
+    /// A bound on the memory that a copy of the keys takes, or their text.
+    pub(crate) fn cost(&self) -> usize {
+        self.keys.keys().len() * 512
     }
 
     pub(crate) fn files(&self) -> MutexGuard<'_, Vec<PathBuf>> {
         self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// A bound on the memory that reading a file of keys takes. One above 1 MiB is refused unread.
+pub(crate) fn cost_of_key_file(len: usize) -> usize {
+    12 * len.min(1 << 20)
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    if path.as_os_str().is_empty() {
+        // Opening it gives the better error.
+        return Ok(PathBuf::new());
+    }
+    std::path::absolute(path).map_err(|error| Failure::at(path, error))
 }
 
 impl From<Keyring> for sealwright_keyring {
@@ -78,11 +105,9 @@ pub unsafe extern "C" fn sealwright_keyring_parse(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let keyring = call.result(keyring)?;
-        export(
-            keyring,
-            Keyring::parse(call.input(contents, contents_len)?)?.into(),
-        )
+        let (keyring, contents) = (call.result(keyring)?, call.input(contents, contents_len)?);
+        memory::require(cost_of_key_file(contents.len()))?;
+        export(keyring, Keyring::parse(contents)?.into())
     })
 }
 
@@ -95,14 +120,12 @@ pub unsafe extern "C" fn sealwright_keyring_load(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (keyring, path) = (call.result(keyring)?, call.path(path)?);
-        export(
-            keyring,
-            sealwright_keyring::from_file(path, Keyring::load(path))?,
-        )
+        sealwright_keyring::from_file(keyring, path, || Keyring::load(path))
     })
 }
 
 /// Adds a new primary key to a keyring file, atomically, and gives the keyring that it now holds.
+/// A failure leaves the file as it was, unless the last error says that it was replaced.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_keyring_rotate_file(
     path: *const c_char,
@@ -111,10 +134,7 @@ pub unsafe extern "C" fn sealwright_keyring_rotate_file(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (keyring, path) = (call.result(keyring)?, call.path(path)?);
-        export(
-            keyring,
-            sealwright_keyring::from_file(path, Keyring::rotate_file(path))?,
-        )
+        sealwright_keyring::from_file(keyring, path, || Keyring::rotate_file(path))
     })
 }
 
@@ -127,9 +147,13 @@ pub unsafe extern "C" fn sealwright_keyring_save_new(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (path, keyring) = (call.path(path)?, handle(keyring)?);
+        let absolute = absolute(path)?;
+        memory::require_heap(keyring.cost())?;
         let saved = keyring.keys.save_new(path);
-        saved.map_err(|error| Failure::at(path, error))?;
-        keyring.remember(path)
+        if saved.as_ref().err().is_none_or(Error::output_was_committed) {
+            keyring.files().push(absolute);
+        }
+        saved.map_err(|error| Failure::at(path, error))
     })
 }
 
@@ -143,8 +167,9 @@ pub unsafe extern "C" fn sealwright_keyring_to_text(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        call.out(out, out_capacity, out_len)?
-            .put(handle(keyring)?.keys.to_text().as_bytes())
+        let (out, keyring) = (call.out(out, out_capacity, out_len)?, handle(keyring)?);
+        memory::require(keyring.cost())?;
+        out.put(keyring.keys.to_text().as_bytes())
     })
 }
 

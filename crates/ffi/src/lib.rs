@@ -18,6 +18,8 @@ pub mod file_stream;
 pub mod flex;
 pub mod hazmat;
 pub mod keyring;
+pub mod last_error;
+mod memory;
 pub mod record;
 pub mod status;
 

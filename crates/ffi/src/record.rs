@@ -2,20 +2,47 @@
 
 use std::ffi::c_char;
 
-use sealwright::Key;
+use sealwright::flex::Flex;
 use sealwright::record::Records;
+use sealwright::{Error, Key, Keyring};
 use zeroize::Zeroizing;
 
 use crate::call::{Call, export, handle};
 use crate::keyring::sealwright_keyring;
+use crate::memory;
 use crate::status::{Failure, Result, sealwright_status};
 
 /// Seals and opens short values of one purpose, such as "users.email", and one kind. A record opens
 /// under no other purpose or kind. No kind hides the length of a value.
-pub struct sealwright_records(Records);
+pub struct sealwright_records {
+    inner: Records,
+    keys: usize,
+}
 
-fn only_key(keyring: Option<&sealwright_keyring>) -> Result<&Key> {
-    match handle(keyring)?.keys.keys() {
+impl sealwright_records {
+    /// Names the key if `record` was rejected for the lack of it.
+    fn explain(&self, record: &[u8], error: Error) -> Failure {
+        match (&error, self.inner.missing_key(record)) {
+            (Error::Rejected, Some(id)) => Failure::new(
+                sealwright_status::SEALWRIGHT_ERROR_REJECTED,
+                format_args!(
+                    "the record needs key {id}, which the keyring lacks, or it is not authentic"
+                ),
+            ),
+            _ => error.into(),
+        }
+    }
+}
+
+/// The keys, if there is memory to derive a subkey from each.
+fn all_keys<'a>(keyring: Option<&'a sealwright_keyring>, purpose: &str) -> Result<&'a Keyring> {
+    let keys = &handle(keyring)?.keys;
+    memory::require(keys.keys().len() * (size_of::<Flex>() + 128) + purpose.len())?;
+    Ok(keys)
+}
+
+fn only_key<'a>(keyring: Option<&'a sealwright_keyring>, purpose: &str) -> Result<&'a Key> {
+    match all_keys(keyring, purpose)?.keys() {
         [key] => Ok(key),
         _ => Err(Failure::argument(
             "a compact record names no key, so the keyring must hold only one",
@@ -33,8 +60,9 @@ pub unsafe extern "C" fn sealwright_records_randomized(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (records, purpose) = (call.result(records)?, call.text(purpose)?);
-        let made = Records::randomized(&handle(keyring)?.keys, purpose);
-        export(records, sealwright_records(made))
+        let keyring = all_keys(keyring, purpose)?;
+        let (inner, keys) = (Records::randomized(keyring, purpose), keyring.keys().len());
+        export(records, sealwright_records { inner, keys })
     })
 }
 
@@ -49,8 +77,12 @@ pub unsafe extern "C" fn sealwright_records_deterministic(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (records, purpose) = (call.result(records)?, call.text(purpose)?);
-        let made = Records::deterministic(&handle(keyring)?.keys, purpose);
-        export(records, sealwright_records(made))
+        let keyring = all_keys(keyring, purpose)?;
+        let (inner, keys) = (
+            Records::deterministic(keyring, purpose),
+            keyring.keys().len(),
+        );
+        export(records, sealwright_records { inner, keys })
     })
 }
 
@@ -66,8 +98,8 @@ pub unsafe extern "C" fn sealwright_records_compact(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (records, purpose) = (call.result(records)?, call.text(purpose)?);
-        let made = Records::compact(only_key(keyring)?, purpose, stretch)?;
-        export(records, sealwright_records(made))
+        let inner = Records::compact(only_key(keyring, purpose)?, purpose, stretch)?;
+        export(records, sealwright_records { inner, keys: 1 })
     })
 }
 
@@ -82,15 +114,15 @@ pub unsafe extern "C" fn sealwright_records_compact_unauthenticated(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (records, purpose) = (call.result(records)?, call.text(purpose)?);
-        let made = Records::compact_unauthenticated(only_key(keyring)?, purpose);
-        export(records, sealwright_records(made))
+        let inner = Records::compact_unauthenticated(only_key(keyring, purpose)?, purpose);
+        export(records, sealwright_records { inner, keys: 1 })
     })
 }
 
 /// How much longer a record is than its value.
 #[unsafe(no_mangle)]
 pub extern "C" fn sealwright_records_overhead(records: Option<&sealwright_records>) -> usize {
-    records.map_or(0, |records| records.0.overhead())
+    records.map_or(0, |records| records.inner.overhead())
 }
 
 /// Encrypts `value` under the primary key. Opening needs the same `ad`, which is not stored.
@@ -109,11 +141,12 @@ pub unsafe extern "C" fn sealwright_records_seal(
     unsafe { Call::new() }.run(|call| {
         let out = call.out(out, out_capacity, out_len)?;
         let (ad, value) = (call.input(ad, ad_len)?, call.input(value, value_len)?);
-        out.put(&handle(records)?.0.seal(ad, value)?)
+        out.put(&handle(records)?.inner.seal(ad, value)?)
     })
 }
 
 /// Decrypts a record that any key of the keyring sealed. On a failure `out` is unchanged.
+/// One that names a key which the keyring lacks is rejected too, and the last error gives the id.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_records_open(
     records: Option<&sealwright_records>,
@@ -129,7 +162,11 @@ pub unsafe extern "C" fn sealwright_records_open(
     unsafe { Call::new() }.run(|call| {
         let out = call.out(out, out_capacity, out_len)?;
         let (ad, record) = (call.input(ad, ad_len)?, call.input(record, record_len)?);
-        out.put(&Zeroizing::new(handle(records)?.0.open(ad, record)?))
+        let records = handle(records)?;
+        let value = records.inner.open(ad, record);
+        out.put(&Zeroizing::new(
+            value.map_err(|error| records.explain(record, error))?,
+        ))
     })
 }
 
@@ -149,9 +186,18 @@ pub unsafe extern "C" fn sealwright_records_lookup_values(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let out = call.out(out, out_capacity, out_len)?;
+        let mut out = call.out(out, out_capacity, out_len)?;
         let (ad, value) = (call.input(ad, ad_len)?, call.input(value, value_len)?);
-        out.put(&handle(records)?.0.lookup_values(ad, value)?.concat())
+        let records = handle(records)?;
+        // The list and the records of a large keyring would fill the reserve.
+        memory::require(records.keys.saturating_mul(value.len().saturating_add(256)))?;
+        let found = records.inner.lookup_values(ad, value)?;
+        out.require(found.iter().map(Vec::len).sum())?;
+        for record in found {
+            out.buffer[*out.len..][..record.len()].copy_from_slice(&record);
+            *out.len += record.len();
+        }
+        Ok(())
     })
 }
 
@@ -167,7 +213,7 @@ pub unsafe extern "C" fn sealwright_records_needs_rotation(
     unsafe { Call::new() }.run(|call| {
         let needed = call.result(needed)?;
         *needed = handle(records)?
-            .0
+            .inner
             .needs_rotation(call.input(record, record_len)?);
         Ok(())
     })
@@ -189,7 +235,9 @@ pub unsafe extern "C" fn sealwright_records_reseal(
     unsafe { Call::new() }.run(|call| {
         let out = call.out(out, out_capacity, out_len)?;
         let (ad, record) = (call.input(ad, ad_len)?, call.input(record, record_len)?);
-        out.put(&handle(records)?.0.reseal(ad, record)?)
+        let records = handle(records)?;
+        let resealed = records.inner.reseal(ad, record);
+        out.put(&resealed.map_err(|error| records.explain(record, error))?)
     })
 }
 

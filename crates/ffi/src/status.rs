@@ -1,13 +1,13 @@
 //! Error codes, their messages, and the barrier that stops panics.
 
-use std::cell::RefCell;
-use std::ffi::{CString, c_char};
+use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, io};
 
 use sealwright::{Error, ErrorKind, SchemeError, channel};
 
 use self::sealwright_status::*;
+use crate::last_error;
 
 /// What a call came to. Later versions may add errors.
 #[repr(C)]
@@ -35,7 +35,7 @@ pub enum sealwright_status {
     SEALWRIGHT_ERROR_EXISTS = 9,
     /// A file, a callback or the system's random source failed.
     SEALWRIGHT_ERROR_IO = 10,
-    /// A channel's buffers could not be allocated.
+    /// There is not enough memory.
     SEALWRIGHT_ERROR_MEMORY = 11,
     /// A bug in the library. Free the handles that the call used.
     SEALWRIGHT_ERROR_INTERNAL = 12,
@@ -63,20 +63,6 @@ pub extern "C" fn sealwright_status_message(status: std::ffi::c_int) -> *const c
     known.unwrap_or(&c"unknown status").as_ptr()
 }
 
-thread_local! {
-    static LAST_ERROR: RefCell<CString> = RefCell::default();
-}
-
-/// Why this thread's latest failed call failed, or "" if none has. It never holds a secret.
-///
-/// The string is valid until the thread's next failed call, or its end.
-#[unsafe(no_mangle)]
-pub extern "C" fn sealwright_last_error() -> *const c_char {
-    // A thread that is ending may have dropped its message already.
-    let message = LAST_ERROR.try_with(|last| last.borrow().as_ptr());
-    message.unwrap_or(c"".as_ptr())
-}
-
 /// A status and the message that goes with it.
 pub(crate) struct Failure(sealwright_status, String);
 
@@ -89,6 +75,10 @@ impl Failure {
 
     pub(crate) fn argument(message: impl fmt::Display) -> Self {
         Self::new(SEALWRIGHT_ERROR_ARGUMENT, message)
+    }
+
+    pub(crate) fn memory() -> Self {
+        Self::new(SEALWRIGHT_ERROR_MEMORY, "there is not enough memory")
     }
 
     pub(crate) fn finished() -> Self {
@@ -115,8 +105,7 @@ pub(crate) fn guard(body: impl FnOnce() -> Result) -> sealwright_status {
         Ok(Err(failure)) => failure,
         Err(_) => Failure::new(SEALWRIGHT_ERROR_INTERNAL, "a bug in libsealwright: a panic"),
     };
-    let message = CString::new(message.replace('\0', " ")).unwrap_or_default();
-    let _ = LAST_ERROR.try_with(|last| last.replace(message));
+    last_error::set(&message);
     status
 }
 
@@ -128,6 +117,12 @@ impl From<Error> for Failure {
             (Error::Scheme(SchemeError::BufferLength), _) => SEALWRIGHT_ERROR_BUFFER,
             (Error::Scheme(SchemeError::TooLong), _) => SEALWRIGHT_ERROR_TOO_LONG,
             (Error::OutputExists, _) => SEALWRIGHT_ERROR_EXISTS,
+            // An errno is the word of a file or a callback, and not about our memory.
+            (Error::Io(inner), _)
+                if inner.kind() == io::ErrorKind::OutOfMemory && inner.raw_os_error().is_none() =>
+            {
+                SEALWRIGHT_ERROR_MEMORY
+            }
             (_, ErrorKind::Rejected) => SEALWRIGHT_ERROR_REJECTED,
             (_, ErrorKind::Usage) => SEALWRIGHT_ERROR_ARGUMENT,
             (_, ErrorKind::Io) => SEALWRIGHT_ERROR_IO,
@@ -179,7 +174,9 @@ mod tests {
     #[test]
     fn a_panic_becomes_a_status() {
         assert_eq!(guard(|| panic!("planted")), SEALWRIGHT_ERROR_INTERNAL);
-        let message = LAST_ERROR.with_borrow(|last| last.to_string_lossy().into_owned());
+        // SAFETY: it is a C string, and no call fails before it has been read.
+        let message = unsafe { std::ffi::CStr::from_ptr(last_error::sealwright_last_error()) };
+        let message = message.to_string_lossy();
         assert!(message.contains("panic"), "{message}");
     }
 }

@@ -1,0 +1,320 @@
+/* Calls in a process that has little memory or none. Each must succeed or say so, and never abort. */
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "check.h"
+
+#define KIB ((size_t)1 << 10)
+#define LARGE (600 * KIB)
+
+static sealwright_keyring *keyring, *many_keys;
+static sealwright_records *records, *many_records;
+static sealwright_flex *flex;
+static bytes large, out, sealed, sealed_flex, many_text, rsa_key, pq_recipient, locked_identity;
+static char long_text[60 * KIB];
+
+/* Leaves malloc nothing, and then lets the process map `room` more bytes. */
+static void squeeze(size_t room) {
+    struct rlimit limit;
+    unsigned long pages;
+    FILE *statm = fopen("/proc/self/statm", "r");
+    CHECK(statm && fscanf(statm, "%lu", &pages) == 1 && fclose(statm) == 0);
+    CHECK(getrlimit(RLIMIT_AS, &limit) == 0);
+    limit.rlim_cur = pages * (rlim_t)sysconf(_SC_PAGESIZE);
+    CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+    static void *volatile ballast;
+    for (size_t len = 1024 * KIB; len > 0; len = len > 2 * KIB ? len / 2 : len - 8)
+        do
+            ballast = malloc(len);
+        while (ballast);
+    limit.rlim_cur += room;
+    CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+}
+
+/* Gives `work` ever more room, each time in a new process, until it succeeds. */
+static void sweep(const char *name, sealwright_status (*work)(void)) {
+    for (size_t room = 0;; room += 12 * KIB + room / 16 / (4 * KIB) * 4 * KIB) {
+        int ending;
+        pid_t child = fork();
+        CHECK(child >= 0);
+        if (child == 0) {
+            squeeze(room);
+            sealwright_status status = work();
+            bool expected = status == SEALWRIGHT_OK || status == SEALWRIGHT_ERROR_MEMORY ||
+                            (status == SEALWRIGHT_ERROR_IO && last_error_has("cannot start a thread"));
+            if (!expected)
+                fprintf(stderr, "status %d: %s\n", status, sealwright_last_error());
+            _exit(expected ? status != SEALWRIGHT_OK : 2);
+        }
+        CHECK(waitpid(child, &ending, 0) == child);
+        if (!WIFEXITED(ending) || WEXITSTATUS(ending) > 1 || room > 64 * KIB * KIB) {
+            fprintf(stderr, "%s, with %zu KiB to spare: wait status %d\n", name, room / KIB, ending);
+            exit(1);
+        }
+        if (WEXITSTATUS(ending) == 0)
+            return;
+    }
+}
+
+#define SWEEP(work) sweep(#work, work)
+#define TRY(call) \
+    do { \
+        sealwright_status tried = (call); \
+        if (tried != SEALWRIGHT_OK) \
+            return tried; \
+    } while (0)
+
+static void prepare(void) {
+    const sealwright_flex_config robust = {.mode = SEALWRIGHT_FLEX_ROBUST, .stretch = 16};
+    keyring = new_keyring();
+    large = uninitialised(LARGE), out = uninitialised(2 * LARGE);
+    sealed = uninitialised(LARGE + 36), sealed_flex = uninitialised(LARGE + 16);
+    memset(large.data, 'x', LARGE);
+    memset(long_text, 'x', sizeof long_text - 1);
+    OK(sealwright_records_deterministic(keyring, "notes", &records));
+    OK(sealwright_records_seal(records, NULL, 0, large.data, LARGE, sealed.data, sealed.len, &sealed.len));
+    OK(sealwright_flex_new(&robust, TEXT("sixteen byte key"), NULL, 0, &flex));
+    OK(sealwright_flex_seal(flex, NULL, 0, NULL, 0, large.data, LARGE, sealed_flex.data,
+                            sealed_flex.len, &sealed_flex.len));
+
+    many_text = uninitialised(LARGE), many_text.len = 0;
+    for (int i = 0; i < 4000; i++) {
+        uint8_t key[32] = {(uint8_t)i, (uint8_t)(i >> 8)};
+        sealwright_keyring *one;
+        size_t len;
+        OK(sealwright_keyring_from_key(key, sizeof key, &one));
+        OK(sealwright_keyring_to_text(one, many_text.data + many_text.len, LARGE - many_text.len, &len));
+        many_text.len += len;
+        sealwright_keyring_free(one);
+    }
+    OK(sealwright_keyring_parse(many_text.data, many_text.len, &many_keys));
+    OK(sealwright_records_deterministic(many_keys, "notes", &many_records));
+    write_file("large", large);
+    write_file("many.keys", many_text);
+    rsa_key = contents("rsa"), pq_recipient = contents("post-quantum.recipient");
+}
+
+static sealwright_status small_calls(void) {
+    sealwright_keyring *made;
+    sealwright_records *notes;
+    size_t len;
+    FAILS(ARGUMENT, sealwright_keyring_generate(NULL));
+    CHECK(last_error_has("null"));
+    OK(sealwright_records_seal(records, NULL, 0, TEXT("short"), out.data, out.len, &len));
+    /* More handles than the library's own reserve could hold. */
+    for (int i = 0; i < 3000; i++) {
+        TRY(sealwright_keyring_generate(&made));
+        TRY(sealwright_records_randomized(made, "notes", &notes));
+    }
+    return SEALWRIGHT_OK;
+}
+
+static sealwright_status large_records(void) {
+    size_t len;
+    TRY(sealwright_records_seal(records, NULL, 0, large.data, LARGE, out.data, out.len, &len));
+    TRY(sealwright_records_open(records, NULL, 0, sealed.data, sealed.len, out.data, out.len, &len));
+    TRY(sealwright_records_lookup_values(records, NULL, 0, large.data, LARGE, out.data, out.len, &len));
+    return sealwright_records_reseal(records, NULL, 0, sealed.data, sealed.len, out.data, out.len, &len);
+}
+
+static sealwright_status tight_flex_open(void) {
+    size_t len;
+    return sealwright_flex_open(flex, NULL, 0, NULL, 0, sealed_flex.data, sealed_flex.len, out.data, LARGE, &len);
+}
+
+static sealwright_status many_lookups(void) {
+    size_t len;
+    return sealwright_records_lookup_values(many_records, NULL, 0, TEXT("Ada"), out.data, out.len, &len);
+}
+
+static sealwright_status many_subkeys(void) {
+    sealwright_records *made;
+    return sealwright_records_randomized(many_keys, long_text, &made);
+}
+
+static sealwright_status many_parsed(void) {
+    sealwright_keyring *made;
+    return sealwright_keyring_parse(many_text.data, many_text.len, &made);
+}
+
+static sealwright_status many_written(void) {
+    size_t len;
+    TRY(sealwright_keyring_to_text(many_keys, out.data, out.len, &len));
+    return sealwright_keyring_save_new(many_keys, "saved.keys");
+}
+
+static sealwright_status many_rotated(void) {
+    sealwright_keyring *made;
+    return sealwright_keyring_rotate_file("many.keys", &made);
+}
+
+void low_memory_for_keys_and_records(void) {
+    prepare();
+    SWEEP(small_calls);
+    SWEEP(large_records);
+    SWEEP(tight_flex_open);
+    SWEEP(many_lookups);
+    SWEEP(many_subkeys);
+    SWEEP(many_parsed);
+    SWEEP(many_written);
+    SWEEP(many_rotated);
+    /* Only the call that succeeded has added a key. */
+    sealwright_keyring *rotated;
+    size_t before, after;
+    OK(sealwright_keyring_load("many.keys", &rotated));
+    FAILS(BUFFER, sealwright_keyring_to_text(many_keys, NULL, 0, &before));
+    FAILS(BUFFER, sealwright_keyring_to_text(rotated, NULL, 0, &after));
+    CHECK(after == before / 4000 * 4001);
+}
+
+static sealwright_encryptor *encryptor;
+static sealwright_decryptor *decryptor;
+
+static sealwright_status round_trip(void) {
+    TRY(sealwright_encrypt_file(encryptor, "large", "sealed", true));
+    return sealwright_decrypt_file(decryptor, "sealed", "opened", true);
+}
+
+static sealwright_status opening(void) {
+    return sealwright_decrypt_file(decryptor, "sealed", "opened", true);
+}
+
+static sealwright_status settings(void) {
+    TRY(sealwright_encryptor_set_passphrase(encryptor, long_text));
+    TRY(sealwright_encryptor_add_recipient(encryptor, (const char *)pq_recipient.data));
+    TRY(sealwright_decryptor_add_identity(decryptor, rsa_key.data, rsa_key.len, "open sesame"));
+    TRY(sealwright_encryptor_set_context(encryptor, large.data, LARGE));
+    return sealwright_decryptor_add_keyring(decryptor, many_keys);
+}
+
+/* A stream that needs no memory. */
+static size_t written, taken;
+
+static ptrdiff_t write_out(void *unused, const uint8_t *data, size_t len) {
+    (void)unused;
+    CHECK(len <= out.len - written);
+    memcpy(out.data + written, data, len);
+    written += len;
+    return (ptrdiff_t)len;
+}
+
+static ptrdiff_t read_out_at(void *unused, uint8_t *buffer, size_t len, uint64_t offset) {
+    memory stream = {.held = {out.data, written}};
+    (void)unused;
+    return memory_read_at(&stream, buffer, len, offset);
+}
+
+static ptrdiff_t read_out(void *unused, uint8_t *buffer, size_t len) {
+    ptrdiff_t count = read_out_at(unused, buffer, len, taken);
+    taken += (size_t)count;
+    return count;
+}
+
+static sealwright_status writing(void) {
+    sealwright_writer *writer;
+    written = 0;
+    TRY(sealwright_writer_new(encryptor, write_out, NULL, &writer));
+    sealwright_status status = sealwright_writer_write(writer, large.data, LARGE);
+    if (status == SEALWRIGHT_OK)
+        return sealwright_writer_finish(writer);
+    CHECK(last_error_has("memory") && sealwright_writer_finish(writer) != SEALWRIGHT_OK);
+    return status;
+}
+
+static sealwright_status reading(void) {
+    sealwright_reader *reader;
+    size_t len, total = 0;
+    TRY(sealwright_reader_new(decryptor, read_out, NULL, &reader));
+    do {
+        TRY(sealwright_reader_read(reader, sealed.data, sealed.len, &len));
+        total += len;
+    } while (len > 0);
+    CHECK(total == LARGE);
+    return SEALWRIGHT_OK;
+}
+
+static sealwright_status seeking(void) {
+    sealwright_seekable *seekable;
+    size_t len;
+    TRY(sealwright_seekable_new(decryptor, read_out_at, NULL, written, &seekable));
+    return sealwright_seekable_read_at(seekable, 0, sealed.data, sealed.len, &len);
+}
+
+static void sweep_files(void) {
+    SWEEP(round_trip);
+    SWEEP(opening);
+    SWEEP(writing);
+    OK(writing());
+    SWEEP(reading);
+}
+
+void low_memory_for_files(void) {
+    prepare();
+    OK(sealwright_encryptor_new(&encryptor));
+    OK(sealwright_decryptor_new(&decryptor));
+    SWEEP(settings);
+    OK(sealwright_encryptor_add_keyring(encryptor, keyring));
+    OK(sealwright_decryptor_add_keyring(decryptor, keyring));
+    OK(sealwright_encryptor_set_threads(encryptor, 4));
+    sweep_files();
+    SWEEP(seeking);
+
+    OK(sealwright_encryptor_set_armor(encryptor, true));
+    OK(sealwright_encryptor_set_padding(encryptor, true));
+    OK(sealwright_encryptor_add_recipient(encryptor, (const char *)pq_recipient.data));
+    OK(sealwright_encryptor_set_context(encryptor, large.data, LARGE / 4));
+    OK(sealwright_decryptor_set_context(decryptor, large.data, LARGE / 4));
+    sweep_files();
+
+    bytes identity = contents("samples/post-quantum.identity");
+    OK(sealwright_decryptor_new(&decryptor));
+    OK(sealwright_decryptor_add_identity(decryptor, identity.data, identity.len, NULL));
+    OK(sealwright_decryptor_set_context(decryptor, large.data, LARGE / 4));
+    SWEEP(opening);
+}
+
+static sealwright_status unlocking(void) {
+    return sealwright_decryptor_add_identity(decryptor, locked_identity.data, locked_identity.len, "open sesame");
+}
+
+void low_memory_for_passphrases(void) {
+    prepare();
+    OK(sealwright_encryptor_new(&encryptor));
+    OK(sealwright_decryptor_new(&decryptor));
+    OK(sealwright_encryptor_set_passphrase(encryptor, "open sesame"));
+    OK(sealwright_decryptor_set_passphrase(decryptor, "open sesame"));
+    OK(sealwright_encryptor_set_passphrase_cost(encryptor, 1024, 1, 2));
+    SWEEP(round_trip);
+    SWEEP(opening);
+    locked_identity = contents("locked.identity");
+    SWEEP(unlocking);
+}
+
+static sealwright_status conversation(void) {
+    sealwright_handshake *handshake;
+    sealwright_channel *channel;
+    sealwright_sealer *sealer;
+    sealwright_opener *opener;
+    const uint8_t *wire, *message;
+    size_t len;
+
+    /* The channel reads the handshake's hello, skips its own, and reads what the sealer wrote. */
+    TRY(sealwright_handshake_new(keyring, SEALWRIGHT_INITIATOR, NULL, out.data, &handshake));
+    written = SEALWRIGHT_HELLO_LEN;
+    TRY(sealwright_channel_new(keyring, SEALWRIGHT_RESPONDER, NULL, read_out, write_out, NULL, &channel));
+    TRY(sealwright_handshake_finish(handshake, out.data + taken, &sealer, &opener));
+    TRY(sealwright_sealer_seal(sealer, large.data, LARGE, &wire, &len));
+    written = taken = 0;
+    write_out(NULL, wire, len);
+    TRY(sealwright_channel_recv(channel, &message, &len));
+    CHECK(same(message, len, large.data, LARGE));
+    written = 0;
+    return sealwright_channel_send(channel, message, len);
+}
+
+void low_memory_for_channels(void) {
+    prepare();
+    SWEEP(conversation);
+}
