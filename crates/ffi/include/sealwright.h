@@ -544,7 +544,8 @@ enum sealwright_status sealwright_decryptor_add_keyring(struct sealwright_decryp
 
 /*
  Also tries the keys in the contents of an age identity file or an SSH private key.
- `passphrase` unlocks one that is protected, and may be null.
+ `passphrase` unlocks one that is protected, and may be null. Unusable lines among usable ones
+ are skipped, and a failure leaves the decryptor as it was.
  */
 enum sealwright_status sealwright_decryptor_add_identity(struct sealwright_decryptor *decryptor,
                                                          const uint8_t *contents,

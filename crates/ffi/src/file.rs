@@ -284,7 +284,8 @@ pub extern "C" fn sealwright_decryptor_add_keyring(
 }
 
 /// Also tries the keys in the contents of an age identity file or an SSH private key.
-/// `passphrase` unlocks one that is protected, and may be null.
+/// `passphrase` unlocks one that is protected, and may be null. Unusable lines among usable ones
+/// are skipped, and a failure leaves the decryptor as it was.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_decryptor_add_identity(
     decryptor: Option<&mut sealwright_decryptor>,
@@ -301,7 +302,9 @@ pub unsafe extern "C" fn sealwright_decryptor_add_identity(
             Identity::parse(contents)?
         } else {
             let passphrase = call.text(passphrase)?;
-            memory::require(cost.saturating_add(passphrase.len().saturating_mul(2)))?;
+            // Before it unlocks anything, age times a run of scrypt in 1 MiB.
+            let copies = passphrase.len().saturating_mul(2);
+            memory::require(copies.saturating_add(cost + (2 << 20)))?;
             Identity::parse_locked(contents, || Ok(passphrase.to_owned()))?
         };
         handle(decryptor)?.0.grow(cost, |it| it.identity(&identity))
