@@ -113,7 +113,7 @@ pub struct Output {
     staged: Option<Staged>,
     options: Options,
     /// The file being replaced, locked until this is dropped.
-    replaced: Option<Original>,
+    replaced: Option<Box<Original>>,
     /// Whether nothing was written to a staged file since it was synced.
     synced: bool,
     /// Whether a sync has failed. The system reports lost pages only once.
@@ -158,7 +158,7 @@ impl Output {
         let present = original.file().try_clone()?;
         let (file, staged) = Staged::beside(target)?;
         let mut output = Self::new(file, Some(staged), Options::new().overwrite(true));
-        output.replaced = Some(original);
+        output.replaced = Some(Box::new(original));
         Ok((present, output))
     }
 
@@ -226,7 +226,7 @@ impl Output {
             return Ok(durable::close_copy(&self.file)?);
         };
         self.options.check(staged.target())?;
-        staged.commit(self.file, self.options.overwrite, self.replaced.as_ref())
+        staged.commit(self.file, self.options.overwrite, self.replaced.as_deref())
     }
 }
 
