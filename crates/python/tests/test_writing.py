@@ -216,3 +216,10 @@ def test_a_classical_recipient_beside_a_post_quantum_one_is_pointed_out(keyring,
         sealwright.open("refused", "wb", recipients=recipients.values())
     sealwright.open("sound", "wb", keyring, recipients=recipients["post-quantum"]).close()
     assert sorted(os.listdir()) == ["mixed", "sound"]
+
+
+def test_a_passphrase_with_a_line_end_is_the_same_passphrase():
+    cost = sealwright.PassphraseCost(64, 1, 1)
+    sealwright.open("file", "wb", passphrase="words\n", passphrase_cost=cost).close()
+    for passphrase in ("words", "words\n"):
+        assert sealwright.open("file", passphrase=passphrase).read() == b""
