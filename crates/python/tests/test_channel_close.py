@@ -148,3 +148,28 @@ def test_a_close_wakes_a_thread_that_waits_for_a_message(sockets):
             channel.send(b"only")
         assert list(receiver.result()) == [b"only"]
         assert not isinstance(waiting.exception(), TimeoutError | None)
+
+
+def test_a_thread_that_is_receiving_goes_on_during_the_close(sockets, monkeypatch):
+    for patience in ("_FIRST_WORD", "_NEXT_WORD", "_ALL_WORDS"):
+        monkeypatch.setattr(_linger, patience, 30)
+    near, far = sockets
+    near.settimeout(None)
+
+    def answer():
+        with Channel(far, KEY, "responder") as channel:
+            for message in list(channel):
+                time.sleep(0.02)
+                channel.send(message)
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(answer)
+        channel = Channel(near, KEY, "initiator")
+        answers = pool.submit(lambda: [channel.recv() for _ in range(3)])
+        for message in MESSAGES[:3]:
+            channel.send(message)
+        while channel._receiving.acquire(blocking=False):
+            channel._receiving.release()
+            time.sleep(0.001)
+        channel.close()
+        assert answers.result() == MESSAGES[:3]

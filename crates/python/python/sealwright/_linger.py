@@ -65,21 +65,24 @@ else:
 class Linger:
     """A second handle on a connection, which outlives the caller's."""
 
-    def __init__(self, descriptor: int, *, tls: bool) -> None:
+    def __init__(self, descriptor: int, *, tls: bool, alone: bool = True) -> None:
         self._socket = socket.socket(fileno=socket.dup(descriptor))
+        self._alone = alone
+        """False while another thread receives, whose bytes and blocking mode must stay."""
         # TCP counts its own end as a byte. TLS adds framing and a farewell.
         self._framing = 128 if tls else 1
         self._began = self._in_background = False
 
-    def wait(self, close_size: int, *, may_leave: bool) -> Iterator[float]:
+    def wait(self, close_size: int) -> Iterator[float]:
         """Yield seconds to sleep until closing is safe, or raise if messages may be lost.
 
         The last `close_size` bytes hold no message. A peer that is merely busy is left to a thread,
-        if `may_leave`.
+        if no other is receiving.
         """
         tail = close_size + self._framing
         self._began = True
-        self._socket.setblocking(False)
+        if self._alone:
+            self._socket.setblocking(False)
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
         try:
@@ -100,7 +103,7 @@ class Linger:
                 if status.peer_ended or now > min(max(moved, heard) + patience, moved + _ALL_WORDS):
                     break
             elif now > moved + _STALL:
-                if status.unread > tail or not may_leave:
+                if status.unread > tail or not self._alone:
                     raise TimeoutError(errno.ETIMEDOUT, _UNCONFIRMED)
                 self._leave(tail)
                 return
@@ -125,8 +128,9 @@ class Linger:
         self._socket.close()
 
     def _skip(self, count: int) -> None:
-        with contextlib.suppress(OSError):
-            self._socket.recv(count)
+        if self._alone:
+            with contextlib.suppress(OSError):
+                self._socket.recv(count)
 
     def _leave(self, tail: int) -> None:
         self._skip(tail)

@@ -167,14 +167,14 @@ class Channel:
         return at_stake and is_tcp(self._socket) and not self._opener.closed
 
     def _linger(self) -> None:
-        linger = Linger(self._socket.fileno(), tls=hasattr(self._socket, "cipher"))
         # Only the end of the connection wakes a thread that waits in `recv`.
         if unused := self._receiving.acquire(blocking=False):
             self._receiving.release()
+        linger = Linger(self._socket.fileno(), tls=hasattr(self._socket, "cipher"), alone=unused)
         with contextlib.closing(linger):
             if unused:
                 self._socket.close()
-            for pause in linger.wait(self._close_size, may_leave=unused):
+            for pause in linger.wait(self._close_size):
                 time.sleep(pause)
 
     def __iter__(self) -> Iterator[bytes]:
@@ -310,7 +310,7 @@ class AsyncChannel:
                 if waiting:
                     raise
             if linger is not None:
-                for pause in linger.wait(self._close_size, may_leave=True):
+                for pause in linger.wait(self._close_size):
                     await asyncio.sleep(pause)
         finally:
             if linger is not None:
