@@ -6,6 +6,7 @@ use std::io;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString, PyTuple};
 
@@ -262,6 +263,20 @@ fn unlock(passphrase: Option<Str<'_>>) -> sealwright::Result<String> {
     (passphrase.map(|text| text.0.to_owned())).ok_or(sealwright::Error::LockedIdentity)
 }
 
+impl Identity {
+    /// Warns of each line that was passed over, with `place` before the reason.
+    fn new(py: Python<'_>, identity: sealwright::Identity, place: &str) -> PyResult<Self> {
+        for error in identity.skipped() {
+            let warning = (
+                format!("{place}{error}; skipped"),
+                py.get_type::<PyUserWarning>(),
+            );
+            call_function(py, ("warnings", "warn"), warning)?;
+        }
+        Ok(Self(identity))
+    }
+}
+
 #[pymethods]
 impl Identity {
     /// Read the contents of an identity file. `passphrase` unlocks a protected one.
@@ -269,7 +284,7 @@ impl Identity {
     #[pyo3(signature = (contents, *, passphrase=None))]
     fn parse(py: Python<'_>, contents: Text<'_>, passphrase: Option<Str<'_>>) -> PyResult<Self> {
         let parse = || sealwright::Identity::parse_locked(contents, || unlock(passphrase));
-        py.detach(|| stack::with_room(parse)).or_raise().map(Self)
+        Self::new(py, py.detach(|| stack::with_room(parse)).or_raise()?, "")
     }
 
     /// Read an identity file. `passphrase` unlocks a protected one.
@@ -277,7 +292,8 @@ impl Identity {
     #[pyo3(signature = (path, *, passphrase=None))]
     fn load(py: Python<'_>, path: FilePath, passphrase: Option<Str<'_>>) -> PyResult<Self> {
         let load = |path: &PathBuf| sealwright::Identity::load_locked(path, || unlock(passphrase));
-        Ok(Self(Loaded::from_file(py, path, load)?.keys))
+        let place = format!("{}: ", path.0.display());
+        Self::new(py, Loaded::from_file(py, path, load)?.keys, &place)
     }
 
     fn __repr__(&self) -> &'static str {

@@ -253,3 +253,13 @@ def test_a_missing_key_is_named(keyring):
     with pytest.raises(sealwright.UnknownKeyError) as caught:
         sealwright.open(io.BytesIO(encrypt(DATA, keyring)), key=Keyring.generate())
     assert caught.value.key_id == keyring.primary.id
+
+
+def test_an_unusable_line_of_an_identity_is_pointed_out(samples):
+    contents = "AGE-PLUGIN-YUBIKEY-1QQQ\n" + (samples / "x25519.identity").read_text()
+    Path("identity").write_text(contents)
+    with pytest.warns(UserWarning, match="line 1.*skipped") as caught:
+        sealwright.Identity.parse(contents)
+    assert caught[0].filename == __file__
+    with pytest.warns(UserWarning, match="identity: .*line 1"):
+        sealwright.Identity.load("identity")
