@@ -111,15 +111,42 @@ impl Seek for Source {
     }
 }
 
+/// The output for a path.
+pub struct Target {
+    pub output: Output,
+    /// The first bytes, which hold enough randomness to tell this file from any other.
+    pub start: Vec<u8>,
+}
+
+impl Target {
+    const START_LEN: usize = 512;
+
+    pub fn new(output: Output) -> Box<Self> {
+        let start = Vec::with_capacity(Self::START_LEN);
+        Box::new(Self { output, start })
+    }
+
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        // A pipe can block for good, and the library repeats a write that a signal cuts short.
+        if self.output.direct().is_some() {
+            attach(|py| py.check_signals()).map_err(io::Error::other)?;
+        }
+        let count = self.output.write(data)?;
+        let wanted = count.min(Self::START_LEN - self.start.len());
+        self.start.extend_from_slice(&data[..wanted]);
+        Ok(count)
+    }
+}
+
 pub enum Sink {
-    Path(Box<Output>),
+    Path(Box<Target>),
     Object(Object),
 }
 
 impl Write for Sink {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
         match self {
-            Self::Path(output) => output.write(data),
+            Self::Path(target) => target.write(data),
             Self::Object(object) => object.call(|file| {
                 let py = file.py();
                 let count = call_method(file, intern!(py, "write"), (to_bytes(py, data)?,))?;
@@ -136,7 +163,7 @@ impl Write for Sink {
 
     fn flush(&mut self) -> io::Result<()> {
         match self {
-            Self::Path(output) => output.flush(),
+            Self::Path(target) => target.output.flush(),
             Self::Object(object) => object.call(|file| {
                 let flush = optional(file, intern!(file.py(), "flush"))?;
                 flush.map_or(Ok(()), |flush| call(&flush, ()).map(drop))

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 
 import sealwright
-from sealwright import Key, RejectedError, UsageError
+from sealwright import Key, RejectedError, UsageError, _undo
 
 KEY = Key.generate()
 
@@ -93,8 +93,12 @@ def test_an_exception_in_the_block_keeps_the_old_file_or_none(work, explicit):
     before = os.stat("old")
     for path in ("old", "link", "new"):
         writer = sealwright.open(path, "wb", KEY, explicit_finish=explicit)
-        with pytest.raises(KeyError), writer:
+        with pytest.raises(KeyError) as caught, writer:
             work(writer)
+        if work in (closed_by_a_text_wrapper, entered_again) and not explicit:
+            aside = caught.value.__notes__[0].rpartition(" is in ")[2]
+            assert (read(aside), stat.S_IMODE(os.stat(aside).st_mode)) == (b"half", 0o600)
+            os.unlink(aside)
         assert (sorted(os.listdir()), Path("link").read_bytes()) == (["link", "old"], b"old")
         assert os.path.samestat(os.stat("old"), before)
         with pytest.raises(UsageError, match="discarded"):
@@ -133,6 +137,57 @@ def test_a_file_that_someone_else_wrote_meanwhile_stays():
     assert (os.listdir(), Path("file").read_bytes()) == (["file"], b"theirs")
 
 
+def test_so_does_one_that_came_before_the_close_returned(monkeypatch):
+    finished = _undo.PathUndo.finished
+
+    def late(undo):
+        Path("other").write_bytes(b"theirs")
+        os.replace("other", "file")
+        finished(undo)
+
+    monkeypatch.setattr(_undo.PathUndo, "finished", late)
+    with pytest.raises(KeyError), sealwright.open("file", "wb", KEY) as file:
+        arrow_dies_before_it(file)
+    assert (os.listdir(), Path("file").read_bytes()) == (["file"], b"theirs")
+
+
+def test_a_copy_of_the_old_file_is_open_to_no_other_group(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EPERM, "not permitted")
+
+    Path("file").write_bytes(b"old")
+    os.chmod("file", 0o640)
+    try:
+        os.chown("file", -1, min({*os.getgroups(), 65533} - {os.getegid()}))
+    except OSError:
+        pytest.skip("needs a second group")
+    monkeypatch.setattr(os, "link", refuse)
+    monkeypatch.setattr(os, "fchown", refuse)
+    with pytest.raises(KeyError), sealwright.open("file", "wb", KEY) as file:
+        arrow_dies_before_it(file)
+    assert (Path("file").read_bytes(), stat.S_IMODE(os.stat("file").st_mode)) == (b"old", 0o600)
+
+
+def test_a_clean_exit_keeps_only_a_file_that_was_closed_on_purpose():
+    def names():
+        with sealwright.open("yielded", "wb", KEY) as file:
+            io.BufferedWriter(file).close()
+            yield
+
+    # Often enough for the interpreter to specialise the call.
+    for _ in range(20):
+        next(names())
+        os.unlink("yielded")
+    with contextlib.suppress(SystemExit), sealwright.open("whole", "wb", KEY) as file:
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(io.TextIOWrapper(file)).write("whole")
+        raise SystemExit(0)
+    with contextlib.suppress(SystemExit), sealwright.open("half", "wb", KEY) as file:
+        pa.output_stream(file, buffer_size=64).write(b"half")
+        raise SystemExit(0)
+    assert (os.listdir(), read("whole")) == (["whole"], b"whole")
+
+
 def test_a_file_that_a_wrapper_closed_can_be_read_in_the_block():
     Path("file").write_bytes(b"old")
     with sealwright.open("file", "wb", KEY) as file:
@@ -156,7 +211,10 @@ def test_the_blocks_own_close_and_any_finish_are_final():
         text = io.TextIOWrapper(file)
         text.close()
         fail()
-    assert {name: read(name) for name in os.listdir()} == {"closed": b"whole", "finished": b"whole"}
+    assert {name: read(name) for name in os.listdir() if name[0] != "."} == {
+        "closed": b"whole",
+        "finished": b"whole",
+    }
 
 
 @pytest.mark.parametrize("work", FAILURES[:-1])

@@ -8,6 +8,7 @@ import os
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -223,3 +224,37 @@ def test_a_passphrase_with_a_line_end_is_the_same_passphrase():
     sealwright.open("file", "wb", passphrase="words\n", passphrase_cost=cost).close()
     for passphrase in ("words", "words\n"):
         assert sealwright.open("file", passphrase=passphrase).read() == b""
+
+
+def test_an_unusable_recipient_is_named_by_its_position(recipients):
+    given = [recipients["x25519"], recipients["x25519"], "age1nonsense"]
+    for form, place in ((given, r"recipients\[2\]"), ("\n".join(given), "line 3")):
+        with pytest.raises(UsageError, match=place):
+            sealwright.open("file", "wb", recipients=form)
+
+
+@pytest.mark.parametrize("has_reader", [False, True])
+def test_a_signal_ends_the_wait_for_a_named_pipe(in_new_interpreter, has_reader):
+    code = """
+        import os, signal, sys, sealwright
+        os.mkfifo("pipe")
+        if sys.argv[1] == "True":
+            os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            with sealwright.open("pipe", "wb", sealwright.Key.generate()) as file:
+                file.write(bytes(4 << 20))
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    assert in_new_interpreter(code, has_reader) == "interrupted\n"
+
+
+def test_a_named_pipe_gets_the_whole_file(keyring):
+    os.mkfifo("pipe")
+    with ThreadPoolExecutor() as pool:
+        received = pool.submit(read, "pipe", keyring)
+        with sealwright.open("pipe", "wb", keyring) as writer:
+            writer.write(DATA)
+        assert received.result() == DATA

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import stat
 import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, overload
@@ -149,6 +150,21 @@ def _can_seek(file: Any) -> bool:
     except Exception:
         return False
     return True
+
+
+def _await_reader(path: str) -> io.FileIO | None:
+    """Open a named pipe, since Ctrl-C cannot end the native writer's own wait for a reader."""
+    try:
+        pipe = os.lstat(path)
+        if not stat.S_ISFIFO(pipe.st_mode):
+            return None
+        # The native writer may refuse another user's pipe in a shared directory.
+        shared = os.stat(os.path.dirname(path) or ".").st_mode & stat.S_ISVTX
+        if shared and pipe.st_uid != os.geteuid():
+            return None
+    except OSError:
+        return None
+    return io.FileIO(os.open(path, os.O_WRONLY | os.O_NOFOLLOW), "w")
 
 
 def _reading(

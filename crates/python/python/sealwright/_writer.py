@@ -13,10 +13,18 @@ from typing import TYPE_CHECKING, NoReturn, Self
 from . import _native
 from ._errors import UsageError
 from ._owner import Owner
-from ._undo import ObjectUndo, PathUndo, calls_close
+from ._undo import ObjectUndo, PathUndo, calls_close, closes_on_purpose
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from _typeshed import ReadableBuffer
+
+
+def _is_clean_exit(error: BaseException | None) -> bool:
+    return isinstance(error, GeneratorExit) or (
+        isinstance(error, SystemExit) and error.code in (0, None)
+    )
 
 
 class Writer(io.BufferedIOBase):
@@ -39,6 +47,8 @@ class Writer(io.BufferedIOBase):
         self._lock = writer.lock
         self._explicit_finish = explicit_finish
         self._ended = self._aborted = self._wrapper_is_dying = False
+        self._looks_whole = False
+        """Whether a block's thread closed it on purpose, and so may have acted on that."""
         self._blocks: list[tuple[CodeType, int]] = []
         """The code and the thread of each `with` block that is under way."""
         self._undo: PathUndo | ObjectUndo | None = undo
@@ -99,7 +109,7 @@ class Writer(io.BufferedIOBase):
         elif self._explicit_finish:
             self._writer.stop()
         elif self._blocks and not self._is_the_blocks_own_close(sys._getframe().f_back):
-            self._finish_for_now()
+            self._finish_for_now(sys._getframe().f_back)
         else:
             self.finish()
 
@@ -108,26 +118,27 @@ class Writer(io.BufferedIOBase):
             return False
         return calls_close(caller, self)
 
-    def _seal(self) -> None:
+    def _seal(self, before_naming: Callable[[bytes], None] | None = None) -> None:
         if self._ended and (self._aborted or not self._writer.finished):
             raise UsageError("the file was discarded or has failed, and cannot be finished")
         if not self._ended:
             self._ended = True
-            self._writer.finish()
+            self._writer.finish(before_naming)
 
-    def _finish_for_now(self) -> None:
+    def _finish_for_now(self, caller: FrameType | None) -> None:
         self._owner.check()
         with self._lock:
             if self._ended or self._undo is None:
                 return
             try:
-                self._undo.prepare()
-                self._seal()
+                self._seal(self._undo.prepare)
             finally:
                 if self._writer.finished:
                     self._undo.finished()
                 else:
                     self._discard(on_purpose=False)
+        threads = [thread for _, thread in self._blocks]
+        self._looks_whole = threading.get_ident() in threads and closes_on_purpose(caller)
 
     def _settle(self) -> None:
         if self._undo is not None:
@@ -143,13 +154,14 @@ class Writer(io.BufferedIOBase):
                     self._writer.discard()
                     self._settle()
 
-    def _take_back(self) -> None:
+    def _take_back(self, error: BaseException | None) -> None:
         if self._owner.is_here():
             with self._lock:
                 self.abort()
-                if self._undo is not None and self._writer.finished:
+                stays = self._looks_whole and _is_clean_exit(error)
+                if self._undo is not None and self._writer.finished and not stays:
                     self._aborted = True
-                    self._undo.undo()
+                    self._undo.undo(error if self._looks_whole else None)
                 self._settle()
 
     def _dealloc_warn(self, _wrapper: object) -> None:
@@ -162,10 +174,12 @@ class Writer(io.BufferedIOBase):
         self._blocks.append((sys._getframe(1).f_code, threading.get_ident()))
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None = None, *_: object
+    ) -> None:
         del self._blocks[-1:]
         if kind is not None:
-            self._take_back()
+            self._take_back(error)
         elif self._aborted:
             return
         elif self._blocks:
@@ -173,7 +187,7 @@ class Writer(io.BufferedIOBase):
             if self._explicit_finish:
                 self._writer.stop()
             else:
-                self._finish_for_now()
+                self._finish_for_now(sys._getframe().f_back)
         elif self._explicit_finish and not self._ended:
             self._owner.check()
             self._discard(on_purpose=False)

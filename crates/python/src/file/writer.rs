@@ -13,13 +13,13 @@ use sealwright::flex::Mode;
 use sealwright::{Error, Passphrase, Recipient, output};
 
 use super::{exclusive, path_of};
-use crate::buffer::{Bytes, Str, Text};
+use crate::buffer::{Bytes, Str, Text, to_bytes};
 use crate::error::{Exception, OrRaise, UsageError, about_file};
-use crate::interpreter::{call_function, call_method};
+use crate::interpreter::{call, call_function, call_method};
 use crate::keys::Keys;
 use crate::schemes::flex::parse_permutation;
 use crate::stack;
-use crate::stream::{Object, Sink};
+use crate::stream::{Object, Sink, Target};
 
 /// How a new file is made: scheme, permutation, chunk size, padding, armor and passphrase cost.
 type Layout = (String, String, usize, bool, bool, Option<(u32, u32, u32)>);
@@ -118,18 +118,30 @@ impl Writer {
                 .iter()
                 .fold(options, output::Options::protect);
         }
-        for list in &recipients {
-            let list = stack::with_room(|| Recipient::parse_list(list)).or_raise()?;
+        for (index, list) in recipients.iter().enumerate() {
+            let list =
+                stack::with_room(|| Recipient::parse_list(list)).map_err(|error| {
+                    match (&error, recipients.len()) {
+                        (Error::BadKey { .. }, 2..) => {
+                            UsageError::new_err(format!("recipients[{index}]: {error}"))
+                        }
+                        _ => error.exception(),
+                    }
+                })?;
             encryptor = list.iter().fold(encryptor, Encryptor::recipient);
         }
         if let Some(passphrase) = passphrase {
             encryptor = encryptor.passphrase(&Passphrase::new(passphrase.0).or_raise()?);
         }
         let sink = match path_of(file)? {
-            Some(path) => Sink::Path(
-                (py.detach(|| options.open(&path).map(Box::new)))
-                    .map_err(|error| about_file(error, &path))?,
-            ),
+            Some(path) => {
+                let pipe = call_function(py, ("sealwright._files", "_await_reader"), (file,))?;
+                let target = py.detach(|| options.open(&path).map(Target::new));
+                if !pipe.is_none() {
+                    call_method(&pipe, intern!(py, "close"), ())?;
+                }
+                Sink::Path(target.map_err(|error| about_file(error, &path))?)
+            }
             None => Sink::Object(Object::new(file)),
         };
         let start = || encryptor.writer(sink).map(Box::new);
@@ -192,18 +204,24 @@ impl Writer {
     }
 
     /// Write the last chunk and, for a path, give the file its name.
-    fn finish(&self, py: Python<'_>) -> PyResult<()> {
+    ///
+    /// `before_naming` gets the file's first bytes, once nothing else is left to do.
+    #[pyo3(signature = (before_naming=None, /))]
+    fn finish(&self, py: Python<'_>, before_naming: Option<&Bound<'_, PyAny>>) -> PyResult<()> {
         self.stop();
         let writer = exclusive(&self.inner)?.take().ok_or_else(closed)?;
         self.check_whole()?;
-        let finish = || match writer.finish()? {
-            Sink::Path(output) => output.commit(),
-            Sink::Object(_) => Ok(()),
-        };
-        py.detach(finish).map_err(|error| match error {
-            Error::OutputExists => io::Error::from(io::ErrorKind::AlreadyExists).into(),
-            other => other.exception(),
-        })?;
+        if let Sink::Path(target) = py.detach(|| writer.finish()).or_raise()? {
+            let Target { mut output, start } = *target;
+            if let (Some(notify), None) = (before_naming, output.direct()) {
+                py.detach(|| output.sync()).or_raise()?;
+                call(notify, (to_bytes(py, &start)?,))?;
+            }
+            py.detach(|| output.commit()).map_err(|error| match error {
+                Error::OutputExists => io::Error::from(io::ErrorKind::AlreadyExists).into(),
+                other => other.exception(),
+            })?;
+        }
         self.finished.store(true, Relaxed);
         Ok(())
     }
