@@ -155,21 +155,32 @@ def test_a_thread_that_is_receiving_goes_on_during_the_close(sockets, monkeypatc
         monkeypatch.setattr(_linger, patience, 30)
     near, far = sockets
     near.settimeout(None)
+    heard = threading.Event()
+
+    def receive():
+        first = [channel.recv() for _ in range(3)]
+        heard.set()
+        return [*first, channel.recv()]
 
     def answer():
         with Channel(far, KEY, "responder") as channel:
             for message in list(channel):
                 time.sleep(0.02)
                 channel.send(message)
+            # Once a peer has answered, the wait for a first word no longer applies.
+            assert heard.wait(30)
+            monkeypatch.setattr(_linger, "_FIRST_WORD", 0)
+            time.sleep(0.1)
+            channel.send(b"last")
 
     with ThreadPoolExecutor() as pool:
         pool.submit(answer)
         channel = Channel(near, KEY, "initiator")
-        answers = pool.submit(lambda: [channel.recv() for _ in range(3)])
+        answers = pool.submit(receive)
         for message in MESSAGES[:3]:
             channel.send(message)
         while channel._receiving.acquire(blocking=False):
             channel._receiving.release()
             time.sleep(0.001)
         channel.close()
-        assert answers.result() == MESSAGES[:3]
+        assert answers.result() == [*MESSAGES[:3], b"last"]

@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 _STALL = 2.0
@@ -65,9 +65,13 @@ else:
 class Linger:
     """A second handle on a connection, which outlives the caller's."""
 
-    def __init__(self, descriptor: int, *, tls: bool, alone: bool = True) -> None:
+    def __init__(
+        self, descriptor: int, *, tls: bool, taken: Callable[[], int] | None = None
+    ) -> None:
+        """If another thread is receiving, `taken` counts its reads."""
         self._socket = socket.socket(fileno=socket.dup(descriptor))
-        self._alone = alone
+        self._taken = taken or (lambda: 0)
+        self._alone = taken is None
         """False while another thread receives, whose bytes and blocking mode must stay."""
         # TCP counts its own end as a byte. TLS adds framing and a farewell.
         self._framing = 128 if tls else 1
@@ -92,14 +96,16 @@ class Linger:
             return
         moved = heard = time.monotonic()
         pause = 0.0001
+        taken_before = taken = self._taken()
         while not (status := _status(self._socket)).gone:
             now = time.monotonic()
             moved = now if status.unacknowledged != last.unacknowledged else moved
-            heard = now if status.unread != last.unread else heard
+            if status.unread != last.unread or self._taken() != taken:
+                heard, taken = now, self._taken()
             last = status
             if status.unacknowledged <= self._framing:
                 # A peer that answers each message would fail to, and might read no further.
-                patience = _NEXT_WORD if status.unread else _FIRST_WORD
+                patience = _NEXT_WORD if status.unread or taken != taken_before else _FIRST_WORD
                 if status.peer_ended or now > min(max(moved, heard) + patience, moved + _ALL_WORDS):
                     break
             elif now > moved + _STALL:

@@ -75,6 +75,7 @@ class Channel:
         self._owner = Owner()
         self._inbox: list[bytes] = []
         self._sending, self._receiving = threading.RLock(), threading.RLock()
+        self._reads = 0
         self._closed = False
         self._close_size = 0
         self._at_stake = False
@@ -113,6 +114,7 @@ class Channel:
             with self._receiving:
                 while not self._inbox and self._opener.take(self._inbox):
                     _pass_on(self._socket.recv, _READ_SIZE, self._opener.feed)
+                    self._reads += 1
                 # Nothing is called here, so no interrupt comes in between.
                 if self._inbox:
                     message = self._inbox[0]
@@ -170,7 +172,8 @@ class Channel:
         # Only the end of the connection wakes a thread that waits in `recv`.
         if unused := self._receiving.acquire(blocking=False):
             self._receiving.release()
-        linger = Linger(self._socket.fileno(), tls=hasattr(self._socket, "cipher"), alone=unused)
+        taken = None if unused else lambda: self._reads
+        linger = Linger(self._socket.fileno(), tls=hasattr(self._socket, "cipher"), taken=taken)
         with contextlib.closing(linger):
             if unused:
                 self._socket.close()
