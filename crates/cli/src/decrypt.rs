@@ -42,26 +42,42 @@ fn copy(
     decryptor: &Decryptor,
     mut source: Source,
     range: Option<Range<u64>>,
-    mut output: impl Write + Send,
+    output: impl Write + Send,
 ) -> sealwright::Result<u64> {
     source.announce();
-    let Some(range) = range else {
-        return decryptor.decrypt(source, output);
-    };
-    let len = range.end - range.start;
-
-    if let Ok(start) = source.stream_position() {
+    if source.is_terminal() {
+        // What is pasted is read first, or a prompt would take its next line for the passphrase.
+        let mut pasted = Vec::new();
+        source.read_to_end(&mut pasted)?;
+        return copy_in_order(decryptor, &pasted[..], range, output);
+    }
+    if let Some(range) = &range
+        && let Ok(start) = source.stream_position()
+    {
         source.progress.set_total(None);
         match decryptor.seekable(&mut source) {
             Ok(mut reader) => {
                 reader.seek(SeekFrom::Start(range.start))?;
-                return Ok(pour(reader.take(len), output)?);
+                return Ok(pour(reader.take(range.end - range.start), output)?);
             }
             Err(Error::NotSeekable) => {}
             Err(error) => return Err(error),
         }
         source.seek(SeekFrom::Start(start))?;
     }
+    copy_in_order(decryptor, source, range, output)
+}
+
+fn copy_in_order(
+    decryptor: &Decryptor,
+    source: impl Read + Send,
+    range: Option<Range<u64>>,
+    mut output: impl Write + Send,
+) -> sealwright::Result<u64> {
+    let Some(range) = range else {
+        return decryptor.decrypt(source, output);
+    };
+    let len = range.end - range.start;
     // A pipe or armor has to be read through, and to its end to learn that it was not cut.
     let mut reader = decryptor.reader(source)?;
     pour(reader.by_ref().take(range.start), io::sink())?;

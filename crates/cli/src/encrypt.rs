@@ -112,7 +112,7 @@ fn encryptor(args: &args::Encrypt, loader: &mut Loader<'_>) -> Result<Encryptor>
         .pad(args.pad)
         .armor(args.armor);
     if let Some(passphrase) = loader.passphrase(&args.passphrase)? {
-        keys::check_new_passphrase(&args.passphrase)?;
+        keys::warn_of_more_lines(&passphrase);
         encryptor = encryptor.passphrase(&passphrase);
     }
     if let Some(path) = &args.key {

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use sealwright::{Error, ErrorKind};
@@ -60,6 +61,27 @@ impl Failure {
         Self {
             changed_file: error.output_was_committed(),
             ..Self::new(error.kind(), format_args!("{subject}: {error}{advice}"))
+        }
+    }
+
+    /// Like [`about`](Self::about) for a file that is written beside `path` and then renamed, which
+    /// can fail where writing to `path` itself would not.
+    pub fn about_output(path: &Path, error: Error) -> Self {
+        let kind = match &error {
+            Error::Io(error) if error.raw_os_error().is_some() && path.is_file() => {
+                Some(error.kind())
+            }
+            _ => None,
+        };
+        let failure = Self::about(path.display(), error);
+        match kind {
+            Some(io::ErrorKind::PermissionDenied) if std::fs::File::open(path).is_ok() => {
+                failure.advise("a new file takes its place, so its directory must allow that")
+            }
+            Some(io::ErrorKind::ResourceBusy) => failure.advise(
+                "a file that is mounted, as into a container, cannot be replaced; mount its directory",
+            ),
+            _ => failure,
         }
     }
 

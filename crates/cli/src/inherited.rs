@@ -6,20 +6,26 @@ use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-static CLOSED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+static CLOSED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
 
-/// Fails if `path` leads to a standard stream that was closed when the command started.
-pub fn check_open(path: &Path) -> io::Result<()> {
-    const NAMES: [[&str; 3]; 2] = [
+/// The number of the standard stream that `path` names.
+pub fn stream_of(path: &Path) -> Option<usize> {
+    const NAMES: [[&str; 3]; 3] = [
         ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"],
         ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"],
+        ["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"],
     ];
-    for (names, closed) in NAMES.iter().zip(&CLOSED) {
-        if closed.load(Ordering::Relaxed) && names.iter().any(|name| path == Path::new(name)) {
-            return Err(io::Error::other("it is closed"));
+    (NAMES.iter()).position(|names| names.iter().any(|name| path == Path::new(name)))
+}
+
+/// Fails if `path` names a standard stream that was closed when the command started.
+pub fn check_open(path: &Path) -> io::Result<()> {
+    match stream_of(path) {
+        Some(stream) if CLOSED[stream].load(Ordering::Relaxed) => {
+            Err(io::Error::other("it is closed"))
         }
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 /// Before `main`, Rust puts `/dev/null` in the place of a closed stream, which makes it an empty
@@ -42,9 +48,9 @@ extern "C" fn note_closed_streams() {
         if flags == -1 && nix::errno::Errno::last() == nix::errno::Errno::EBADF {
             closed.store(true, Ordering::Relaxed);
             // A directory takes the free number. It can be neither read nor written, under any
-            // name, so the command of `--exec` fails on it too.
+            // name, and the command of `--exec` finds the stream closed as we did.
             // SAFETY: the path is a C string, and the descriptor is never closed.
-            unsafe { libc::open(c"/".as_ptr(), libc::O_RDONLY) };
+            unsafe { libc::open(c"/".as_ptr(), libc::O_RDONLY | libc::O_CLOEXEC) };
         }
     }
 }

@@ -33,10 +33,14 @@ fn sync_stdout() -> io::Result<()> {
 }
 
 pub fn rotate(path: &Path) -> Result<()> {
+    // Another program may hold the lock for long, so that wait is over before signals are held back.
+    if path.is_file() {
+        let _ = fs::File::open(path).and_then(|file| file.lock_shared().and(file.unlock()));
+    }
     let before = Before::of(path);
     let keyring = signals::uninterrupted(|| Keyring::rotate_file(path)).map_err(|error| {
         let unusable = !error.output_was_committed() && fs::File::open(path).is_err();
-        let failure = Failure::about(path.display(), error);
+        let failure = Failure::about_output(path, error);
         if unusable {
             failure.into_usage()
         } else {

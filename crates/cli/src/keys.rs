@@ -1,9 +1,9 @@
 //! Loading the keys, identities, recipients and passphrases that the arguments name.
 
 use std::ffi::OsStr;
-use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use sealwright::file::Decryptor;
 use sealwright::output::Options;
@@ -65,27 +65,40 @@ impl<'a> Loader<'a> {
     }
 
     pub fn keyring(&mut self, path: &Path) -> Result<Keyring> {
-        self.load(path, |path| Keyring::load(path))
+        self.load(path, |path| {
+            from_stdin(path)?.map_or_else(|| Keyring::load(path), Keyring::parse)
+        })
     }
 
     pub fn recipients_file(&mut self, path: &Path) -> Result<Vec<sealwright::Result<Recipient>>> {
-        self.load(path, |path| Recipient::load_each(path))
+        self.load(path, |path| {
+            from_stdin(path)?.map_or_else(|| Recipient::load_each(path), Recipient::parse_each)
+        })
     }
 
     pub fn passphrase_file(&mut self, path: &Path) -> Result<Passphrase> {
-        self.load(path, |path| Passphrase::read(File::open(path)?))
+        self.load(path, |path| Passphrase::read(streams::open(path)?))
     }
 
     /// The inner error is that of a file which was read but is of no use, and which can be skipped.
-    fn identity(&mut self, path: &Path) -> Result<Result<Identity>> {
+    fn identity(&mut self, path: &Path, asked: &Arc<OnceLock<String>>) -> Result<Result<Identity>> {
         let name = streams::or_stdin(Some(path)).display().to_string();
         let loaded = self.load(path, |path| {
-            let loaded = if has_terminal() {
-                let name = name.clone();
-                Identity::load_deferred(path, move || prompt::key_passphrase(&name))
-            } else {
-                let reason = "the key has a passphrase, and there is no terminal to ask on";
-                Identity::load_locked(path, || Err(Error::Usage(reason)))
+            let (name, asked) = (name.clone(), Arc::clone(asked));
+            let ask = move || {
+                asked.get_or_init(|| name.clone());
+                prompt::key_passphrase(&name)
+            };
+            let refuse = || {
+                Err(Error::Usage(
+                    "the key has a passphrase, and there is no terminal to ask on",
+                ))
+            };
+            let loaded = match (from_stdin(path)?, has_terminal()) {
+                (None, true) => Identity::load_deferred(path, ask),
+                (None, false) => Identity::load_locked(path, refuse),
+                (Some(contents), true) => Identity::parse_deferred(contents, ask),
+                (Some(contents), false) => Identity::parse_locked(contents, refuse),
             };
             match loaded {
                 Err(error @ Error::Io(_)) => Err(error),
@@ -133,14 +146,17 @@ impl<'a> Loader<'a> {
         for path in &args.key {
             decryptor = decryptor.keyring(&self.keyring(path)?);
         }
-        let mut unusable = Vec::new();
+        let (mut unusable, mut skipped, asked) = (Vec::new(), false, Arc::default());
         for path in &args.identity {
-            match self.identity(path)? {
-                Ok(identity) => decryptor = decryptor.identity(&identity),
+            match self.identity(path, &asked)? {
+                Ok(identity) => {
+                    skipped |= identity.skipped().next().is_some();
+                    decryptor = decryptor.identity(&identity);
+                }
                 Err(failure) => unusable.push(failure),
             }
         }
-        let skipped = !unusable.is_empty();
+        skipped |= !unusable.is_empty();
         let others = args.key.len() + args.identity.len() - unusable.len();
         let last = unusable.pop_if(|_| others == 0 && !args.passphrase.is_given());
         for failure in unusable {
@@ -150,6 +166,7 @@ impl<'a> Loader<'a> {
             decryptor,
             args,
             skipped,
+            asked,
         };
         last.map_or(Ok(opener), Err)
     }
@@ -159,8 +176,10 @@ impl<'a> Loader<'a> {
 pub struct Opener<'a> {
     pub decryptor: Decryptor,
     args: &'a args::Unlock,
-    /// Whether an identity file was left out.
+    /// Whether an identity was left out.
     skipped: bool,
+    /// The first identity file whose passphrase was asked for.
+    asked: Arc<OnceLock<String>>,
 }
 
 impl Opener<'_> {
@@ -176,6 +195,7 @@ impl Opener<'_> {
                 Failure::about(name, error)
                     .advise("blanks at the ends of the file's first line count")
             }
+            Error::BadKey { .. } => Failure::about(self.asked.get().map_or(name, |it| it), error),
             _ => Failure::about(name, error),
         }
     }
@@ -185,18 +205,25 @@ fn offers_nothing(args: &args::Unlock) -> bool {
     args.key.is_empty() && args.identity.is_empty() && !args.passphrase.is_given()
 }
 
-/// Refuses to encrypt under a variable of several lines. The same secret in a file would give its
-/// first line only.
-pub fn check_new_passphrase(args: &args::Passphrase) -> Result<()> {
-    let text = (args.passphrase_env.as_ref()).and_then(|name| std::env::var(name).ok());
-    let ends = ['\r', '\n'];
-    if text.is_some_and(|text| Zeroizing::new(text).trim_end_matches(ends).contains(ends)) {
-        return Err(Failure::usage(
-            "--passphrase-env: the variable has several lines, of which a file or a prompt would \
-             give only the first; make it one line",
-        ));
+pub fn warn_of_more_lines(passphrase: &Passphrase) {
+    if passphrase.had_more_lines() {
+        note("Warning: only the first line of the passphrase file counts.");
     }
-    Ok(())
+}
+
+/// The contents of a key file, unless it is one that can simply be opened by its name.
+fn from_stdin(path: &Path) -> io::Result<Option<Zeroizing<Vec<u8>>>> {
+    /// Just past what the library takes.
+    const LIMIT: usize = (1 << 20) + 1;
+    if inherited::stream_of(path) != Some(0) {
+        return Ok(None);
+    }
+    let mut contents = Zeroizing::new(Vec::new());
+    contents.try_reserve_exact(LIMIT)?;
+    streams::open(path)?
+        .take(LIMIT as u64)
+        .read_to_end(&mut contents)?;
+    Ok(Some(contents))
 }
 
 fn passphrase_env(name: &OsStr) -> Result<Passphrase> {

@@ -45,7 +45,7 @@ pub fn old_passphrase() -> sealwright::Result<Passphrase> {
     let lossy = Passphrase::new(&lossy(&line)?);
     let Ok(text) = text(&line) else {
         note(format_args!(
-            "Warning: {NOT_UTF8}, so most of it is lost. If it opens the file, others do too; \
+            "Warning: {NOT_UTF8}, so parts of it are lost. If it opens the file, others do too; \
              give the file a new one with `sealwright rekey`."
         ));
         return lossy;
@@ -60,13 +60,17 @@ pub fn key_passphrase(name: &str) -> sealwright::Result<String> {
     Ok(std::mem::take(&mut *text))
 }
 
-/// What was typed. Some terminals send a backspace that they do not treat as one.
+/// What remains of the keys after Backspace and Ctrl-W.
 fn text(line: &[u8]) -> sealwright::Result<Zeroizing<String>> {
     let typed = str::from_utf8(line).map_err(|_| Error::Usage(NOT_UTF8))?;
     let mut text = Zeroizing::new(String::with_capacity(typed.len()));
     for c in typed.chars() {
         match c {
             '\x08' | '\x7f' => drop(text.pop()),
+            '\x17' => {
+                let len = text.trim_end().rfind(' ').map_or(0, |blank| blank + 1);
+                text.truncate(len);
+            }
             _ => text.push(c),
         }
     }
@@ -113,7 +117,7 @@ mod unix {
         1023
     };
 
-    /// The bytes of one line, which the terminal edits but does not show.
+    /// The keys of one line, which the terminal does not show.
     pub fn read_line(question: &str) -> sealwright::Result<Zeroizing<Vec<u8>>> {
         let hidden = Hidden::start(super::terminal()?)?;
         let mut terminal = &hidden.terminal;
@@ -154,11 +158,10 @@ mod unix {
         fn start(terminal: File) -> io::Result<Arc<Self>> {
             let before = termios::tcgetattr(&terminal)?;
             let mut modes = before.clone();
-            modes.local_modes -= LocalModes::ECHO;
+            modes.local_modes -= LocalModes::ECHO | LocalModes::IEXTEN;
             modes.local_modes |= LocalModes::ECHONL | LocalModes::ICANON | LocalModes::ISIG;
             modes.input_modes |= InputModes::ICRNL;
-            #[cfg(any(target_os = "linux", target_vendor = "apple"))]
-            modes.input_modes.insert(InputModes::IUTF8);
+            modes.special_codes[SpecialCodeIndex::VERASE] = nix::libc::_POSIX_VDISABLE;
             // After Ctrl-Z and `fg`, the shell would have turned the echo back on.
             modes.special_codes[SpecialCodeIndex::VSUSP] = nix::libc::_POSIX_VDISABLE;
 

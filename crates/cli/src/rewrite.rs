@@ -7,7 +7,7 @@ use sealwright::file::{self, Decryptor, Encryptor, Slot};
 use sealwright::output::Output;
 
 use crate::failure::{Failure, Result, note};
-use crate::keys::Loader;
+use crate::keys::{self, Loader};
 use crate::losses::Before;
 use crate::recipients::Recipients;
 use crate::source::Source;
@@ -32,13 +32,16 @@ pub fn run(
         to = to.keyring(&keyring);
     }
     if let Some(path) = &args.to_passphrase_file {
-        to = to.passphrase(&loader.passphrase_file(path)?);
+        let passphrase = loader.passphrase_file(path)?;
+        keys::warn_of_more_lines(&passphrase);
+        to = to.passphrase(&passphrase);
     }
 
     let name = path.display().to_string();
     let about = |error| Failure::about(&name, error);
     signals::listen();
-    let (mut original, output) = Output::replace(path).map_err(about)?;
+    let (mut original, output) =
+        Output::replace(path).map_err(|error| Failure::about_output(path, error))?;
     let mut target = Target::at(path, output.keep_times());
     let before = Before::of(path);
     let info = file::inspect(&mut original).map_err(about)?;

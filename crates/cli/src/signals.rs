@@ -43,14 +43,14 @@ mod unix {
     use std::time::{Duration, Instant};
     use std::{process, thread};
 
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+    use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
     use signal_hook::iterator::Signals;
     use signal_hook::{flag, low_level};
 
     use crate::inherited;
 
-    /// How long a signal waits for an uninterrupted step, which may itself be waiting for a lock.
-    const PATIENCE: Duration = Duration::from_secs(2);
+    /// How long a signal waits for an uninterrupted step, which may be stuck on a lock or a disk.
+    const PATIENCE: Duration = Duration::from_secs(60);
 
     const STACK: usize = 256 << 10;
 
@@ -65,6 +65,10 @@ mod unix {
     fn install() -> io::Result<()> {
         // With a handler, passing a file-size limit is an error from `write`, like a full disk.
         flag::register(SIGXFSZ, Arc::default())?;
+        // While this is ignored, the exit code of a child is thrown away.
+        if inherited::is_ignored(SIGCHLD) {
+            flag::register(SIGCHLD, Arc::default())?;
+        }
         let mut signals = Signals::new([0; 0])?;
         let handle = signals.handle();
         let (started, start) = mpsc::channel();

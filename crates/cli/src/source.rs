@@ -10,7 +10,7 @@ use sealwright::file::InputFile;
 use crate::failure::{Failure, Result, note};
 use crate::inherited;
 use crate::progress::{self, Progress};
-use crate::streams::{STDIN, named, named_error, or_stdin, unbuffered, widen};
+use crate::streams::{self, Direction, STDIN, named, named_error, or_stdin, unbuffered, widen};
 
 /// What is read.
 pub struct Source {
@@ -26,7 +26,7 @@ pub struct Source {
 impl Source {
     pub fn open(path: Option<&Path>) -> Result<Self> {
         let (file, name) = match named(path) {
-            Some(path) => (File::open(path), path.display().to_string()),
+            Some(path) => (streams::open(path), path.display().to_string()),
             None => (unbuffered(io::stdin()), STDIN.into()),
         };
         let file = inherited::check_open(or_stdin(path)).and(file);
@@ -89,6 +89,7 @@ impl Read for Source {
         let count = self
             .file
             .read(buffer)
+            .map_err(|error| streams::wait_if_blocked(error, self.file.get_ref(), Direction::In))
             .map_err(|error| named_error(&self.name, error))?;
         if count == 0 {
             self.warn_if_changed();

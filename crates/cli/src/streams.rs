@@ -20,6 +20,39 @@ pub fn or_stdin(path: Option<&Path>) -> &Path {
     named(path).unwrap_or(Path::new("/dev/stdin"))
 }
 
+/// Opens a file to read. Standard input cannot be opened anew if it is a socket or another user's
+/// pipe, so then the descriptor is copied.
+pub fn open(path: &Path) -> io::Result<File> {
+    inherited::check_open(path)?;
+    File::open(path).or_else(|error| match inherited::stream_of(path) {
+        Some(0) => unbuffered(io::stdin()),
+        _ => Err(error),
+    })
+}
+
+pub enum Direction {
+    In,
+    Out,
+}
+
+/// Waits until `file` is ready, for a parent may have left a stream in non-blocking mode. The error
+/// that it returns tells the caller to try again.
+pub fn wait_if_blocked(error: io::Error, _file: &File, _direction: Direction) -> io::Error {
+    #[cfg(unix)]
+    if error.kind() == io::ErrorKind::WouldBlock {
+        use rustix::event::{PollFd, PollFlags, poll};
+        let events = match _direction {
+            Direction::In => PollFlags::IN,
+            Direction::Out => PollFlags::OUT,
+        };
+        return match poll(&mut [PollFd::new(_file, events)], None) {
+            Ok(_) => io::ErrorKind::Interrupted.into(),
+            Err(error) => error.into(),
+        };
+    }
+    error
+}
+
 pub fn stdout() -> io::Result<File> {
     inherited::check_open(Path::new("/dev/stdout"))?;
     unbuffered(io::stdout())

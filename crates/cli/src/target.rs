@@ -8,7 +8,7 @@ use sealwright::Error;
 use sealwright::output::{Options, Output};
 
 use crate::failure::{Failure, Result};
-use crate::streams::{self, STDOUT, named, named_error, widen};
+use crate::streams::{self, Direction, STDOUT, named, named_error, widen};
 use crate::{args, inherited, signals};
 
 enum Place {
@@ -28,21 +28,27 @@ impl Target {
     /// Opens OUT, which must be none of the files that `protected` names.
     pub fn open(args: &args::Output, protected: Options) -> Result<Self> {
         let Some(path) = named(args.output.as_deref()) else {
-            let about = |error: Error| Failure::about(STDOUT, error);
-            let file = streams::stdout().map_err(|error| about(error.into()))?;
-            protected.check("/dev/stdout").map_err(about)?;
-            signals::listen();
-            return Ok(Self::new(Place::Stdout(file), STDOUT.into()));
+            return Self::stdout(&protected);
         };
         inherited::check_open(path).map_err(|error| Failure::about(path.display(), error))?;
         signals::listen();
-        match protected.overwrite(args.force).open(path) {
+        match protected.clone().overwrite(args.force).open(path) {
             Ok(output) => Ok(Self::at(path, output)),
             Err(error @ Error::OutputExists) => {
                 Err(Failure::about(path.display(), error).advise("--force overwrites it"))
             }
-            Err(error) => Err(Failure::about(path.display(), error)),
+            // A socket, or another user's pipe, cannot be opened anew.
+            Err(Error::Io(_)) if inherited::stream_of(path) == Some(1) => Self::stdout(&protected),
+            Err(error) => Err(Failure::about_output(path, error)),
         }
+    }
+
+    fn stdout(protected: &Options) -> Result<Self> {
+        let about = |error: Error| Failure::about(STDOUT, error);
+        let file = streams::stdout().map_err(|error| about(error.into()))?;
+        protected.check("/dev/stdout").map_err(about)?;
+        signals::listen();
+        Ok(Self::new(Place::Stdout(file), STDOUT.into()))
     }
 
     /// Takes over an output that was opened at `path`. A signal discards it.
@@ -98,7 +104,7 @@ impl Target {
             Place::Stdout(file) => streams::close(file).map_err(Error::from),
             Place::Path(output) => output.commit(),
         }
-        .map_err(|error| Failure::about(self.name, error))
+        .map_err(|error| Failure::about_output(Path::new(&self.name), error))
     }
 }
 
@@ -114,7 +120,12 @@ impl Write for Target {
             Place::Stdout(file) => file.write(data),
             Place::Path(output) => output.write(data),
         };
-        written.map_err(|error| named_error(&self.name, error))
+        written
+            .map_err(|error| match self.direct() {
+                Some(file) => streams::wait_if_blocked(error, file, Direction::Out),
+                None => error,
+            })
+            .map_err(|error| named_error(&self.name, error))
     }
 
     /// Nothing is buffered.

@@ -140,7 +140,7 @@ impl Error {
         }
     }
 
-    /// Whether an [`Output`](crate::output::Output) has taken its name in spite of this error, as
+    /// Whether an [`Output`](crate::output::Output) has or may have taken its name in spite of this error, as
     /// when its directory could not be synced afterwards. The message then says so too.
     pub fn output_was_committed(&self) -> bool {
         let Self::Io(error) = self else { return false };

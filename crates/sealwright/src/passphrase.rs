@@ -26,6 +26,7 @@ pub struct Passphrase {
     readings: Vec<Zeroizing<String>>,
     /// Why no new file may have it.
     unfit: Option<&'static str>,
+    had_more_lines: bool,
 }
 
 impl Passphrase {
@@ -33,7 +34,8 @@ impl Passphrase {
     ///
     /// A single line loses its line end and any byte order mark, as it does in
     /// [`read`](Self::read), so that a secret gives the same passphrase from a variable as from a
-    /// file. A file that was made with those characters opens too.
+    /// file. A file that was made with those characters opens too. Text of several lines counts
+    /// whole, and also opens a file that was made from its first line.
     ///
     /// # Errors
     /// [`Error::BadKey`] if it is empty or longer than 64 KiB.
@@ -46,11 +48,16 @@ impl Passphrase {
         }
         let line = (text.trim_start_matches(text::BOM)).trim_end_matches(LINE_ENDS);
         let mut readings = vec![normalize(text)];
-        if line != text && !line.is_empty() && !line.contains(LINE_ENDS) {
-            readings.insert(0, normalize(line));
+        match line.split_once(LINE_ENDS) {
+            None if line != text && !line.is_empty() => readings.insert(0, normalize(line)),
+            Some((first, _)) if !first.is_empty() => readings.push(normalize(first)),
+            _ => {}
         }
-        let unfit = line.is_empty().then_some(EMPTY);
-        Ok(Self { readings, unfit })
+        Ok(Self {
+            readings,
+            unfit: line.is_empty().then_some(EMPTY),
+            had_more_lines: false,
+        })
     }
 
     /// This passphrase, with `other` to try when it does not open a file. New files never get
@@ -68,9 +75,11 @@ impl Passphrase {
     /// Takes the first line of a file or pipe, blanks included, without waiting for its end.
     ///
     /// The text is UTF-8, or UTF-16 with a byte order mark. Any other is refused, because a guess
-    /// would silently give another passphrase. What follows the line may be consumed. If that
-    /// shows the file to be binary, the line opens files but an
-    /// [`Encryptor`](crate::file::Encryptor) refuses it: it may be one letter of a long key.
+    /// would silently give another passphrase. What follows the line may be consumed, and
+    /// the whole of that is tried too on a file that the line does not open.
+    ///
+    /// If what follows shows that the line is a few bytes of a binary file, a comment or an opening
+    /// bracket, it opens files but an [`Encryptor`](crate::file::Encryptor) refuses it.
     ///
     /// # Errors
     /// [`Error::Io`], and [`Error::BadKey`] for another encoding or a line that [`new`](Self::new)
@@ -91,13 +100,36 @@ impl Passphrase {
             .on_line(1));
         }
         let mut passphrase = Self::new(line).map_err(|error| error.on_line(1))?;
+        let rest = rest.trim_matches(|c| text::is_blank(c) || c == '\x1a');
+        // Some programs end a string with a zero byte.
+        if rest.is_empty() || rest == "\0" {
+            return Ok(passphrase);
+        }
+        passphrase.had_more_lines = true;
         if is_binary(line, rest) {
             passphrase.unfit = Some(
                 "the passphrase file is not text, and only its first line would count; \
                  turn it into one line with `base64 -w0`, or use a keyring",
             );
+            return Ok(passphrase);
+        }
+        if line.starts_with("# ") || ["{", "[", "---"].contains(&text::trim(line)) {
+            passphrase.unfit = Some(
+                "only the first line of the passphrase file would count, and that is a comment \
+                 or the start of a document",
+            );
+        }
+        // A variable keeps all its lines, with or without the last line end.
+        for whole in [text.trim_end_matches(LINE_ENDS), &text] {
+            passphrase = Self::new(whole).iter().fold(passphrase, Self::or);
         }
         Ok(passphrase)
+    }
+
+    /// Whether [`read`](Self::read) saw text after the line that it took. Tell the user before
+    /// encrypting, since that text protects nothing.
+    pub fn had_more_lines(&self) -> bool {
+        self.had_more_lines
     }
 
     /// Refuses what is unfit for a new file. That includes what a key file gives when it is mistaken
@@ -154,10 +186,9 @@ fn is_binary(line: &str, rest: &str) -> bool {
     const CONVINCING_LEN: usize = 8;
     let is_control = |c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1a';
     let is_malformed = rest.contains(char::REPLACEMENT_CHARACTER);
-    !rest.trim_matches(LINE_ENDS).is_empty()
-        && (line.contains(is_control)
-            || rest.contains(is_control)
-            || is_malformed && line.len() < CONVINCING_LEN)
+    line.contains(is_control)
+        || rest.contains(is_control)
+        || is_malformed && line.len() < CONVINCING_LEN
 }
 
 /// Runs Argon2id, with the lanes spread over threads that end with the call.

@@ -125,7 +125,7 @@ fn explain_label(label: &str, has_cipher_header: bool) -> Option<&'static str> {
             }
             "PRIVATE KEY" | "ENCRYPTED PRIVATE KEY" => {
                 "the key is in PKCS#8 format, which is not supported; \
-             `ssh-keygen -p -f FILE` converts an RSA or Ed25519 key"
+             `ssh-keygen -p -f FILE` converts an RSA key"
             }
             "EC PRIVATE KEY" | "EC PARAMETERS" | "DSA PRIVATE KEY" => TYPES,
             name if name.starts_with("PGP ") => "OpenPGP keys are not supported",

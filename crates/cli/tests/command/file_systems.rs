@@ -203,3 +203,20 @@ fn without_proc_a_hangup_removes_the_hidden_file() {
     assert_eq!(output.status.code(), Some(129), "{output:?}");
     assert!(sandbox.snapshot() == before);
 }
+
+#[test]
+fn a_file_that_cannot_be_renamed_over_is_explained() {
+    let sandbox = Sandbox::new();
+    for arguments in &WRITERS[4..] {
+        sandbox.fails(
+            3,
+            "mount its directory",
+            &with("/^rename:error=EBUSY", arguments),
+        );
+        sandbox.fails(
+            3,
+            "its directory must",
+            &with("/^rename:error=EACCES", arguments),
+        );
+    }
+}

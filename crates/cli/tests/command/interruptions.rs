@@ -134,3 +134,25 @@ fn damage_is_reported_without_waiting_for_a_stalled_input() {
     let _open = child.stdin.take();
     assert_eq!(child.wait().unwrap().code(), Some(1));
 }
+
+#[test]
+fn exec_works_when_the_parent_ignores_its_children() {
+    Sandbox::new().ok(
+        "env --ignore-signal=CHLD sealwright encrypt -k key -o out --exec -- cat plain
+                       sealwright decrypt -k key out | cmp plain",
+    );
+}
+
+#[test]
+fn a_signal_waits_for_a_slow_commit_and_not_for_a_lock() {
+    let sandbox = Sandbox::new();
+    sandbox.run(
+        r"strace -o /dev/null --inject=fsync:delay_enter=3s:when=2 \
+            sh -c 'echo $$ > pid; exec sealwright rotate key' &
+        until [ -e .sealwright-* ]; do kill -0 $!; sleep 0.01; done
+        kill $(cat pid); wait $!",
+    );
+    sandbox.ok("[ ! -e .sealwright-* ]; [ $(grep -c ^SEALWRIGHT key) = 2 ]");
+    let locked = "flock key timeout --kill-after 30 0.3 sealwright rotate key";
+    sandbox.fails(124, "", locked);
+}

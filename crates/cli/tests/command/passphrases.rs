@@ -118,10 +118,8 @@ fn a_secret_with_a_line_end_is_the_same_in_a_variable_and_in_a_file() {
 fn a_secret_that_a_file_would_cut_short_opens_files_but_makes_none() {
     let sandbox = Sandbox::new();
     lock(&sandbox, "letter", "k");
-    lock(&sandbox, "lines", "one\ntwo");
     sandbox.ok(r"printf 'k\n\x93\xff\x00\x12' > random
-        sealwright verify --passphrase-file random letter
-        P=$'one\ntwo' sealwright verify --passphrase-env P lines");
+        sealwright verify --passphrase-file random letter");
     for (script, cause) in [
         (
             "sealwright encrypt --passphrase-file random -o out plain",
@@ -136,14 +134,18 @@ fn a_secret_that_a_file_would_cut_short_opens_files_but_makes_none() {
             "not text",
         ),
         (
-            r"P=$'one\ntwo' sealwright encrypt --passphrase-env P -o out plain",
-            "several lines",
-        ),
-        (
             r"P=$'\n' sealwright encrypt --passphrase-env P -o out plain",
             "empty",
         ),
     ] {
         sandbox.fails(2, cause, script);
     }
+}
+
+#[test]
+fn lines_that_do_not_count_get_a_warning() {
+    let said = Sandbox::new().ok(r"export P=$'one\ntwo'; printenv P > pass
+        sealwright encrypt --passphrase-file pass -o out plain 2>&1
+        sealwright verify --passphrase-env P out");
+    assert!(said.contains("only the first line"), "{said}");
 }

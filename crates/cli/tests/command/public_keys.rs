@@ -124,6 +124,16 @@ fn an_unusable_identity_does_not_spoil_the_rest() {
         assert!(said.contains(cause), "{said}");
     }
     sandbox.fails(2, "no key fits", "sealwright verify -i ecdsa -i rsa out");
+    sandbox.fails(
+        2,
+        "line 1: the age identity is mistyped",
+        "sealwright verify -i <(grep -v '#' x25519 | cut -c-70; age-keygen) out",
+    );
+    sandbox.fails(
+        2,
+        "first SSH key",
+        "sealwright verify -i <(cat rsa ed25519) out",
+    );
     sandbox.fails(2, "No such file", "sealwright verify -i typo -i x25519 out");
 }
 

@@ -1,6 +1,11 @@
 //! Standard streams that are closed, or whose errors come late.
 
 use std::fs::File;
+use std::io::{Read, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::thread;
 
 use crate::sandbox::Sandbox;
 
@@ -18,6 +23,8 @@ fn a_closed_input_is_not_an_empty_one() {
     }
     let exec = "sealwright encrypt -k key --force -o sealed --exec -- cat <&-";
     sandbox.fails(3, "cat failed", exec);
+    sandbox.ok("sealwright encrypt -k key -o out --exec -- sh -c '[ ! -e /dev/stdin ]' <&-");
+    sandbox.fails(3, "", "sealwright keygen -o /dev/stderr 2>&-");
     sandbox.ok("sealwright decrypt -k key -o copy sealed <&- >&- 2>&-; cmp copy plain");
 }
 
@@ -117,4 +124,50 @@ fn a_range_does_not_vouch_for_what_it_skipped() {
     }
     let said = sandbox.fails(1, "at byte 65689", "sealwright verify -k key sealed");
     assert!(!said.contains("only the end"), "{said}");
+}
+
+/// Runs the command with non-blocking sockets as its streams, and returns its output.
+fn over_sockets(sandbox: &Sandbox, command: &str, input: &[u8]) -> Vec<u8> {
+    let [(mut feed, stdin), (mut drain, stdout)] = [(); 2].map(|()| {
+        let (ours, theirs) = UnixStream::pair().unwrap();
+        theirs.set_nonblocking(true).unwrap();
+        (ours, OwnedFd::from(theirs))
+    });
+    let arguments: Vec<_> = command.split(' ').collect();
+    let mut child = sandbox
+        .command(&arguments)
+        .stdin(stdin)
+        .stdout(stdout)
+        .spawn()
+        .unwrap();
+    let mut output = Vec::new();
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            feed.write_all(input)
+                .and_then(|()| feed.shutdown(Shutdown::Write))
+        });
+        drain.read_to_end(&mut output).unwrap();
+    });
+    assert!(child.wait().unwrap().success(), "{command}");
+    output
+}
+
+#[test]
+fn sockets_serve_as_streams_under_any_name() {
+    let sandbox = Sandbox::new();
+    let data = vec![7; 8 << 20];
+    let sealed = over_sockets(&sandbox, "sealwright encrypt -k key -o /dev/stdout", &data);
+    assert!(over_sockets(&sandbox, "sealwright decrypt -k key /dev/stdin", &sealed) == data);
+
+    let (mut feed, stdin) = UnixStream::pair().unwrap();
+    feed.write_all(&sandbox.read("key")).unwrap();
+    drop(feed);
+    let mut verify = sandbox.command(&["sealwright", "verify", "-k", "-", "sealed"]);
+    assert!(
+        verify
+            .stdin(OwnedFd::from(stdin))
+            .status()
+            .unwrap()
+            .success()
+    );
 }

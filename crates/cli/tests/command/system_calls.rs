@@ -76,12 +76,16 @@ impl Sweep {
         let log = self.outside.path("trace");
         let injections = self.case.lacks.iter().copied().chain(injection);
         let injections: Vec<_> = injections.map(|it| format!("--inject={it}")).collect();
-        let mut arguments = vec!["prlimit", "--core=0", "strace", "-o", log.to_str().unwrap()];
+        // The limit turns a hang into a failure.
+        let mut arguments = vec!["timeout", "-vk1", "120", "prlimit", "--core=0"];
+        arguments.extend(["strace", "-o", log.to_str().unwrap()]);
         arguments.extend(injections.iter().map(String::as_str));
         arguments.push("sealwright");
         arguments.extend(self.case.arguments.split(' '));
         let mut command = self.sandbox.command(&arguments);
         let output = command.env_remove("LD_LIBRARY_PATH").output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(!said.contains("timeout: "), "{injection:?} made it hang");
 
         let after = files(&self.sandbox);
         for (name, data) in &after {

@@ -135,7 +135,13 @@ fn an_ssh_key_with_a_passphrase_is_asked_for() {
         Terminal::start(&sandbox, "sealwright verify -i id out").answer("Passphrase for id: ", keys)
     };
     ask("secret\n").ends(0, "200000 bytes are authentic");
-    ask("wrong\n").ends(2, "wrong passphrase");
+    ask("wrong\n").ends(2, "id: wrong passphrase");
+
+    let armor = sandbox.ok("seq 300 | sealwright encrypt -R id.pub --armor");
+    Terminal::start(&sandbox, "sealwright verify -i id")
+        .answer("Ctrl-D.\r\n", armor + "\x04")
+        .answer("Passphrase for id: ", "secret\n")
+        .ends(0, "authentic");
 }
 
 #[test]
@@ -197,6 +203,8 @@ fn a_file_from_a_lossy_prompt_opens_to_the_same_keys() {
     let sandbox = Sandbox::empty();
     for (stored, keys, shown) in [
         ("plumkettle", &b"plum\tkettle\n"[..], "hello"),
+        ("one three", b"one two-x\x17three\n", "hello"),
+        ("pasword", b"pass\x1b[D\x7fword\n", "hello"),
         ("left", b"le\x1b[Dft\n", "hello"),
         ("caf\u{fffd}", b"caf\xe9\n", "sealwright rekey"),
     ] {

@@ -40,13 +40,13 @@ impl Locked {
             Self::Ssh(key) => key.unlock(secret()?)?.map(Identity::ssh).ok_or_else(wrong),
             Self::Age(file) => {
                 let memory = scrypt_memory(file)?;
-                let mut identity = age::scrypt::Identity::new(secret()?);
-                identity.set_max_work_factor(MAX_WORK_FACTOR);
-                if !threads::can_allocate(memory.saturating_add(1 << 20)) {
+                if !threads::can_allocate(memory.saturating_add(2 << 20)) {
                     let mib = memory.div_ceil(1 << 20);
                     let reason = format!("out of memory: unlocking the identity needs {mib} MiB");
                     return Err(io::Error::new(io::ErrorKind::OutOfMemory, reason).into());
                 }
+                let mut identity = age::scrypt::Identity::new(secret()?);
+                identity.set_max_work_factor(MAX_WORK_FACTOR);
                 let reader = age_decryptor(file)?
                     .decrypt(iter::once(&identity as _))
                     .map_err(|error| match error {

@@ -175,8 +175,15 @@ fn parse(contents: &[u8]) -> Result<Parsed> {
     if first == "-----BEGIN AGE ENCRYPTED FILE-----" {
         Locked::age(clean_pem(&text).as_bytes()).map(Parsed::Locked)
     } else if first.starts_with("-----BEGIN") || first.starts_with("---- BEGIN") {
+        let mut starts = text::entries(&text).filter(|(_, line)| line.starts_with("-----BEGIN"));
+        let second = starts
+            .nth(1)
+            .map(|(number, _)| (number, "only a file's first SSH key is read"));
         Ok(match ssh::parse_private(&clean_pem(&text))? {
-            ssh::Private::Open(key) => Parsed::Open(Identity::ssh(key)),
+            ssh::Private::Open(key) => Parsed::Open(Identity {
+                skipped: second.into_iter().collect(),
+                ..Identity::ssh(key)
+            }),
             ssh::Private::Locked(key) => Parsed::Locked(Locked::Ssh(key)),
         })
     } else {

@@ -49,11 +49,11 @@ pub(super) fn is_bad_descriptor(_error: &io::Error) -> bool {
     false
 }
 
-/// A failure that came after the output had taken its name.
+/// A failure that came after the output had, or may have, taken its name.
 #[derive(Debug, thiserror::Error)]
-#[error("the file was {}, but {trouble}: {source}", if *.replaced { "replaced" } else { "written" })]
+#[error("the file {outcome}, but {trouble}: {source}")]
 pub(crate) struct Late {
-    pub(super) replaced: bool,
+    pub(super) outcome: &'static str,
     pub(super) trouble: &'static str,
     pub(super) source: io::Error,
 }

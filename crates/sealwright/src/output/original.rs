@@ -93,7 +93,7 @@ impl Original {
             Ok(io::Error::other(saved))
         };
         Err(Late {
-            replaced: true,
+            outcome: "was replaced",
             trouble: "another program wrote to the old one at that moment",
             source: save().unwrap_or_else(|error| {
                 io::Error::new(error.kind(), format!("saving its version failed: {error}"))

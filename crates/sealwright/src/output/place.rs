@@ -47,6 +47,23 @@ pub(super) fn is_same(a: &Path, b: &Path) -> bool {
     }
 }
 
+/// Whether `path` itself names the open `file`.
+pub(super) fn is_name_of(path: &Path, file: &File) -> io::Result<bool> {
+    #[cfg(unix)]
+    let same = path.symlink_metadata().and_then(|named| {
+        use std::os::unix::fs::MetadataExt;
+        let open = file.metadata()?;
+        Ok((named.dev(), named.ino()) == (open.dev(), open.ino()))
+    });
+    #[cfg(not(unix))]
+    let same = same_file::Handle::from_path(path)
+        .and_then(|named| Ok(named == same_file::Handle::from_file(file.try_clone()?)?));
+    match same {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        same => same,
+    }
+}
+
 /// Whether the file keeps what is written to it.
 pub(super) fn is_storage(metadata: &Metadata) -> bool {
     #[cfg(unix)]

@@ -10,7 +10,7 @@ use tempfile::TempPath;
 
 use super::durable::{self, Late};
 use super::original::Original;
-use super::place::directory;
+use super::place::{self, directory};
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -84,21 +84,23 @@ impl Staged {
         // would be empty.
         durable::sync_file(&file)?;
 
-        let replaced = overwrite && target.symlink_metadata().is_ok();
+        let replaces = overwrite && target.symlink_metadata().is_ok();
         original.map_or(Ok(()), |original| original.check(target))?;
         if overwrite {
-            name.persist(target).map_err(io::Error::from)?;
+            name.persist(target)
+                .or_else(|failed| settle(&file, target, failed.error))?;
         } else {
-            rename_new(name, target).map_err(|error| match error.kind() {
-                io::ErrorKind::AlreadyExists => Error::OutputExists,
-                _ => Error::Io(error),
-            })?;
+            rename_new(&file, name, target)?;
         }
 
         let synced = durable::sync_name(&file, directory(target));
         original.map_or(Ok(()), |original| original.rescue(target))?;
         Ok(synced.map_err(|source| Late {
-            replaced,
+            outcome: if replaces {
+                "was replaced"
+            } else {
+                "was written"
+            },
             trouble: "a crash may undo that, because its directory could not be synced",
             source,
         })?)
@@ -115,17 +117,44 @@ impl Drop for Staged {
 }
 
 /// Renames `name` to `target` unless that exists.
-fn rename_new(name: TempPath, target: &Path) -> io::Result<()> {
+fn rename_new(file: &File, name: TempPath, target: &Path) -> Result<()> {
     let name = match name.persist_noclobber(target) {
         Err(failed) if durable::is_refused(&failed.error) => failed.path,
-        renamed => return Ok(renamed?),
+        renamed => return renamed.or_else(|failed| settle(file, target, failed.error)),
     };
     // With neither such a rename nor hard links, an empty file claims the name for a moment.
-    create_private(target)?;
-    name.persist(target).map_err(|failed| {
+    create_private(target).map_err(refusal)?;
+    let renamed = name
+        .persist(target)
+        .or_else(|failed| settle(file, target, failed.error));
+    if renamed
+        .as_ref()
+        .is_err_and(|error| !error.output_was_committed())
+    {
         let _ = fs::remove_file(target);
-        failed.error
-    })
+    }
+    renamed
+}
+
+/// Finds out what a rename that reported `error` did. NFS sends a request again if the answer is
+/// lost, and the second then fails because the first took effect.
+fn settle(file: &File, target: &Path, error: io::Error) -> Result<()> {
+    match place::is_name_of(target, file) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(refusal(error)),
+        Err(_) => Err(Error::from(Late {
+            outcome: "may have been written or replaced",
+            trouble: "that cannot be told, because the rename gave an error",
+            source: error,
+        })),
+    }
+}
+
+fn refusal(error: io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::AlreadyExists => Error::OutputExists,
+        _ => Error::Io(error),
+    }
 }
 
 fn create_private(path: &Path) -> io::Result<File> {
@@ -260,6 +289,18 @@ mod tests {
             Err(Error::OutputExists)
         ));
         assert_only_target(&directory, "old");
+    }
+
+    #[test]
+    fn a_rename_that_took_effect_is_a_success_whatever_it_reported() {
+        for overwrite in [false, true] {
+            let (directory, file, staged) = start();
+            if let State::Named(name) = &*lock(&staged.state) {
+                fs::rename(name, staged.target()).unwrap();
+            }
+            staged.commit(file, overwrite, None).unwrap();
+            assert_only_target(&directory, "new");
+        }
     }
 
     #[test]

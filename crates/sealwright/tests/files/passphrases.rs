@@ -42,6 +42,30 @@ fn text_of_several_lines_counts_whole() {
 }
 
 #[test]
+fn the_same_lines_open_a_file_from_either_source() {
+    let read = Passphrase::read(&b"one\ntwo\n"[..]).unwrap();
+    assert!(read.had_more_lines());
+    for text in ["one\ntwo", "one\ntwo\n"] {
+        assert!(opens(&read, &encrypt(&passphrase(text)).unwrap()));
+        assert!(opens(&passphrase(text), &encrypt(&read).unwrap()));
+    }
+}
+
+#[test]
+fn a_comment_or_a_bracket_before_the_secret_makes_no_file() {
+    for (contents, first) in [("# backup\nsecret\n", "# backup"), ("{\n \"a\": 1\n}", "{")] {
+        let read = Passphrase::read(contents.as_bytes()).unwrap();
+        assert!(
+            encrypt(&read)
+                .unwrap_err()
+                .to_string()
+                .contains("only the first line")
+        );
+        assert!(opens(&read, &encrypt(&passphrase(first)).unwrap()));
+    }
+}
+
+#[test]
 fn an_alternative_opens_files_and_never_makes_one() {
     let (first, second) = (passphrase("first"), passphrase("second"));
     let either = first.clone().or(&second);
@@ -69,6 +93,7 @@ fn notes_after_the_first_line_do_no_harm() {
     for contents in [
         &b"plum kettle\nuser: Andr\xe9\n"[..],
         b"plum kettle\r\n\tnote\r\n\x1a",
+        b"plum kettle\n\0",
     ] {
         let file = encrypt(&Passphrase::read(contents).unwrap()).unwrap();
         assert!(opens(&passphrase("plum kettle"), &file));
