@@ -13,7 +13,7 @@ macro_rules! drop_in {
         $(#[$doc])*
         ///
         /// The key and the tag have 32 bytes, the permutation is Simpira, and the setup data is
-        /// empty.
+        /// empty. Unlike `aes-gcm`, a failed open in place zeroes the buffer.
         #[derive(Clone, Debug)]
         pub struct $name(Flex);
 
