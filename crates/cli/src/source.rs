@@ -8,9 +8,8 @@ use std::time::SystemTime;
 use sealwright::file::InputFile;
 
 use crate::failure::{Failure, Result, note};
-use crate::inherited;
 use crate::progress::{self, Progress};
-use crate::streams::{self, Direction, STDIN, named, named_error, or_stdin, unbuffered, widen};
+use crate::streams::{self, Direction, STDIN, named, named_error, widen};
 
 /// What is read.
 pub struct Source {
@@ -27,9 +26,8 @@ impl Source {
     pub fn open(path: Option<&Path>) -> Result<Self> {
         let (file, name) = match named(path) {
             Some(path) => (streams::open(path), path.display().to_string()),
-            None => (unbuffered(io::stdin()), STDIN.into()),
+            None => (streams::stdin(), STDIN.into()),
         };
-        let file = inherited::check_open(or_stdin(path)).and(file);
         Self::new(file.map_err(|error| Failure::about(&name, error))?, name)
     }
 

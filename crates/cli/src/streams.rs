@@ -25,7 +25,7 @@ pub fn or_stdin(path: Option<&Path>) -> &Path {
 pub fn open(path: &Path) -> io::Result<File> {
     inherited::check_open(path)?;
     File::open(path).or_else(|error| match inherited::stream_of(path) {
-        Some(0) => unbuffered(io::stdin()),
+        Some(0) => stdin(),
         _ => Err(error),
     })
 }
@@ -51,6 +51,11 @@ pub fn wait_if_blocked(error: io::Error, _file: &File, _direction: Direction) ->
         };
     }
     error
+}
+
+pub fn stdin() -> io::Result<File> {
+    inherited::check_open(Path::new("/dev/stdin"))?;
+    unbuffered(io::stdin())
 }
 
 pub fn stdout() -> io::Result<File> {
