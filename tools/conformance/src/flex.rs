@@ -53,6 +53,8 @@ impl Case {
         let config = match (test.text("mode")?, test.number("stretch")?) {
             ("och", 32) => Config::OCH,
             ("civ", 32) => Config::CIV,
+            ("och", len) => Config::OCH.with_short_tag(len)?,
+            ("civ", len) => Config::CIV.with_short_tag(len)?,
             ("robust", 0) => Config::robust_unauthenticated(),
             ("robust", stretch) => Config::robust(stretch)?,
             _ => return Err("unknown mode".into()),

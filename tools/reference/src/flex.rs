@@ -155,7 +155,7 @@ impl Flex {
             [] => self.e(ZERO, m, 2, &s),
             _ => self.e(ZERO, m, 3, &xor(&s, &pad(rest, 64))),
         };
-        let tag = self.absorb(&chain, &x[..32], TAG).0;
+        let tag = self.absorb(&chain, &x[..32], TAG).0[..self.s].to_vec();
         (output, tag)
     }
 
@@ -236,8 +236,8 @@ impl Flex {
         if self.mode == ROBUST {
             self.w(&r, &chain, &zero_fill(&p, p.len() + self.s), false)
         } else if self.mode == CIV || self.h > 0 && p.len() < 64 {
-            let t = self.prf(&chain, &p);
-            [self.ctr(&t, &p), t].concat()
+            let t = self.prf(&chain, &p)[..self.s].to_vec();
+            [self.ctr(&zero_fill(&t, 32), &p), t].concat()
         } else {
             <[_; 2]>::from(self.och(r, chain, &p, false)).concat()
         }
@@ -255,8 +255,8 @@ impl Flex {
             let zeros = p.split_off(body.len());
             (p, zeros == vec![0; self.s])
         } else if self.mode == CIV || self.h > 0 && body.len() < 64 {
-            let p = self.ctr(tag, body);
-            let valid = self.prf(&chain, &p) == tag;
+            let p = self.ctr(&zero_fill(tag, 32), body);
+            let valid = self.prf(&chain, &p)[..self.s] == *tag;
             (p, valid)
         } else {
             let (p, expected) = self.och(r, chain, body, true);

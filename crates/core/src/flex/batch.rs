@@ -1,6 +1,7 @@
 //! Many messages under one subkey in one call.
 
 use super::engine::BATCH;
+use super::framing::{read_tag, write_tag};
 use super::lanes::{Lanes, Route};
 use super::subkey::Subkey;
 use super::{Flex, TAG_LEN};
@@ -110,11 +111,7 @@ fn run<const OPEN: bool>(key: &Subkey, messages: &mut [Message]) {
         let (payload, tag) = key.split(buffer);
         let queue =
             &mut queues[usize::from(Route::of(key.config, payload.len()) != queues[0].route)];
-        let received = tag
-            .as_deref()
-            .filter(|_| OPEN)
-            .copied()
-            .unwrap_or([0; TAG_LEN]);
+        let received = if OPEN { read_tag(tag) } else { [0; TAG_LEN] };
         queue.ends[queue.lanes.len] = Some(End { tag, margins });
         queue.lanes.push(nonce, ad, payload, received);
         if queue.lanes.len == BATCH {
@@ -135,7 +132,7 @@ struct Queue<'a> {
 
 /// Where a queued message's results go.
 struct End<'a> {
-    tag: Option<&'a mut [u8; TAG_LEN]>,
+    tag: &'a mut [u8],
     margins: &'a mut Result<(u8, u8), Error>,
 }
 
@@ -157,16 +154,10 @@ impl Queue<'_> {
         route.run::<OPEN, BATCH>(key, lanes);
         for (i, End { tag, margins }) in ends[..lanes.len].iter_mut().flatten().enumerate() {
             if !OPEN {
-                if let Some(tag) = tag {
-                    **tag = lanes.tags[i];
-                }
-            } else if let Err(error) =
-                key.judge(lanes.payloads[i], tag.as_deref(), &mut lanes.tags[i])
-            {
+                write_tag(&lanes.tags[i], tag);
+            } else if let Err(error) = key.judge(lanes.payloads[i], tag, &mut lanes.tags[i]) {
                 **margins = Err(error);
-                if let Some(tag) = tag {
-                    wipe(*tag);
-                }
+                wipe(tag);
             }
         }
         lanes.len = 0;

@@ -1,5 +1,6 @@
 //! CIV: SIV over a PMAC and a counter mode. The robust mode uses the same two pieces.
 
+use super::TAG_LEN;
 use super::engine::Engine;
 use super::hash;
 use super::lanes::{Lanes, Steps};
@@ -29,6 +30,14 @@ impl Steps for Civ {
         }
         prf(e, key, contexts, &mut lanes.payloads, tags);
         if !OPEN {
+            let tag_len = key.config.stretch();
+            if tag_len < TAG_LEN {
+                // The IV is only what the receiver will have of the tag, and zeros.
+                for (tag, whole) in tags.iter_mut().zip(&mut lanes.tags) {
+                    tag.store_partial(whole);
+                    *tag = e.load_partial(&whole[..tag_len]);
+                }
+            }
             ctr(e, key, tags, &mut lanes.payloads);
         }
         for (tag, computed) in tags.iter().zip(&mut lanes.tags) {

@@ -1,7 +1,11 @@
 use crate::Error;
 
-/// The length of the tag in OCH and CIV, and the greatest stretch of the robust mode.
+/// The length of the tag in OCH and CIV, unless [`Config::with_short_tag`] cuts it, and the greatest
+/// stretch of the robust mode.
 pub const TAG_LEN: usize = 32;
+
+/// The shortest tag of OCH and CIV.
+pub(super) const MIN_TAG_LEN: usize = 16;
 
 /// The longest hidden nonce. With this length, a nonce of any length is hashed to fit.
 pub(super) const MAX_HIDDEN: usize = 32;
@@ -119,6 +123,54 @@ impl Config {
         }
     }
 
+    /// The same OCH or CIV configuration with a tag of only `len` bytes, which **weakens it**:
+    ///
+    /// | | in general | `len` = 16 |
+    /// |---|---|---|
+    /// | a guessed tag is accepted once in | 2<sup>8·len</sup> tries | 2<sup>128</sup> |
+    /// | a ciphertext that opens under two keys is found in | 2<sup>4·len</sup> steps | 2<sup>64</sup> |
+    /// | two CIV messages share a keystream, whatever their nonces, among | 2<sup>4·len</sup> | 2<sup>64</sup> |
+    ///
+    /// The last row also holds for OCH's short messages with a hidden nonce. So with 16 bytes, seal
+    /// at most 2<sup>48</sup> messages under one subkey. Keep the whole tag where an attacker may
+    /// choose keys, or where you try several keys on one ciphertext.
+    ///
+    /// Each length has a subkey of its own, so cutting the tag of a ciphertext does not convert it.
+    /// A `len` of 32 gives the usual configuration.
+    ///
+    /// [`Config::from_bytes`] refuses a short tag, so that input cannot choose one. To read back
+    /// what [`Config::to_bytes`] gave, name the length that you accept:
+    ///
+    /// ```
+    /// use sealwright_core::flex::Config;
+    ///
+    /// let config = Config::CIV.with_short_tag(16)?;
+    /// assert_eq!(config.overhead(), 16);
+    ///
+    /// let stored = config.to_bytes();
+    /// assert!(Config::from_bytes(stored).is_err());
+    /// let read = match stored {
+    ///     [first, hidden, 16] => Config::from_bytes([first, hidden, 32])?.with_short_tag(16)?,
+    ///     other => Config::from_bytes(other)?,
+    /// };
+    /// assert_eq!(read, config);
+    /// # Ok::<(), sealwright_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Config`] unless `len` is 16 to 32, and for the robust mode, which has no tag:
+    /// [`Config::robust`] takes its stretch.
+    pub const fn with_short_tag(self, len: usize) -> Result<Self, Error> {
+        match (self.mode, len) {
+            (Mode::Och | Mode::Civ, MIN_TAG_LEN..=TAG_LEN) => Ok(Self {
+                stretch: len as u8,
+                ..self
+            }),
+            _ => Err(Error::Config),
+        }
+    }
+
     /// The mode.
     pub const fn mode(self) -> Mode {
         self.mode
@@ -134,7 +186,7 @@ impl Config {
         self.hidden as usize
     }
 
-    /// The bytes added after the message.
+    /// The bytes added after the message. In OCH and CIV they are the tag.
     pub const fn stretch(self) -> usize {
         self.stretch as usize
     }
@@ -144,7 +196,8 @@ impl Config {
         self.hidden_nonce_len() + self.stretch()
     }
 
-    /// The three bytes that stand for this configuration.
+    /// The three bytes that stand for this configuration. [`Config::from_bytes`] reads back only
+    /// OCH and CIV with the whole tag.
     pub const fn to_bytes(self) -> [u8; 3] {
         let mode = match self.mode {
             Mode::Och => 0,
@@ -163,7 +216,8 @@ impl Config {
     /// # Errors
     ///
     /// [`Error::Config`] for anything else. That includes the robust mode: whoever may choose its
-    /// stretch can make any ciphertext open.
+    /// stretch can make any ciphertext open. It also includes a short tag, for which see
+    /// [`Config::with_short_tag`].
     pub fn from_bytes([first, hidden, stretch]: [u8; 3]) -> Result<Self, Error> {
         let config = match (first & 15, usize::from(stretch)) {
             (0, TAG_LEN) => Self::OCH,

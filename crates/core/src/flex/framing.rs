@@ -3,13 +3,57 @@
 //! A buffer is `hidden nonce ‖ message ‖ stretch`. The stretch holds the tag in OCH and CIV, and
 //! is encrypted with the rest in the robust mode.
 
-use super::config::MAX_HIDDEN;
+use subtle::Choice;
+
+use super::config::{MAX_HIDDEN, MIN_TAG_LEN};
 use super::hash::{self, Domain};
 use super::lanes::{Lanes, Route};
 use super::subkey::Subkey;
 use super::{MAX_MESSAGE_LEN, Mode, TAG_LEN};
 use crate::Error;
 use crate::secret::{accepted, equal, wipe};
+
+/// Copies the first `len` bytes of a short tag: 16 or more, or none in the robust mode.
+#[inline(always)]
+fn copy_short(from: &[u8], to: &mut [u8], len: usize) {
+    // Two copies that may overlap cover any length, without a call to `memcpy`.
+    if let Some(tail) = len.checked_sub(MIN_TAG_LEN) {
+        to[..MIN_TAG_LEN].copy_from_slice(&from[..MIN_TAG_LEN]);
+        to[tail..len].copy_from_slice(&from[tail..len]);
+    }
+}
+
+/// Fills `tag` from the start of `computed`.
+#[inline(always)]
+pub(super) fn write_tag(computed: &[u8; TAG_LEN], tag: &mut [u8]) {
+    match tag.len() {
+        TAG_LEN => tag.copy_from_slice(computed),
+        len => copy_short(computed, tag, len),
+    }
+}
+
+/// `tag`, filled up with zeros.
+#[inline(always)]
+pub(super) fn read_tag(tag: &[u8]) -> [u8; TAG_LEN] {
+    if let Ok(whole) = tag.try_into() {
+        return whole;
+    }
+    let mut filled = [0; TAG_LEN];
+    copy_short(tag, &mut filled, tag.len());
+    filled
+}
+
+/// Whether `computed` starts with the short tag `received`. It stays out of line, so that `judge`
+/// is small enough to be inlined.
+#[inline(never)]
+fn starts_with(computed: &[u8; TAG_LEN], received: &[u8]) -> Choice {
+    // Both sides get the same ending, so only the bytes that were received can differ.
+    let mut completed = *computed;
+    completed[..received.len()].copy_from_slice(received);
+    let verdict = equal(&completed, computed);
+    wipe(&mut completed);
+    verdict
+}
 
 impl Subkey {
     /// Whether a message of `len` bytes can be sealed with this nonce.
@@ -65,14 +109,10 @@ impl Subkey {
         }
     }
 
-    /// The payload of a checked buffer, and its tag if the mode has one.
+    /// The payload of a checked buffer, and its tag, which is empty in the robust mode.
     #[inline]
-    pub(super) fn split<'a>(
-        &self,
-        buffer: &'a mut [u8],
-    ) -> (&'a mut [u8], Option<&'a mut [u8; TAG_LEN]>) {
-        let (payload, tag) = buffer.split_at_mut(self.payload_len(buffer.len()));
-        (payload, tag.try_into().ok())
+    pub(super) fn split<'a>(&self, buffer: &'a mut [u8]) -> (&'a mut [u8], &'a mut [u8]) {
+        buffer.split_at_mut(self.payload_len(buffer.len()))
     }
 
     #[inline]
@@ -80,7 +120,7 @@ impl Subkey {
         if self.config.mode() == Mode::Robust {
             buffer_len
         } else {
-            buffer_len - TAG_LEN
+            buffer_len - self.config.stretch()
         }
     }
 
@@ -106,12 +146,13 @@ impl Subkey {
     pub(super) fn judge(
         &self,
         payload: &mut [u8],
-        received: Option<&[u8; TAG_LEN]>,
+        received: &[u8],
         computed: &mut [u8; TAG_LEN],
     ) -> Result<(), Error> {
-        let verdict = match received {
-            Some(received) => equal(received, computed),
-            None => {
+        let verdict = match received.try_into() {
+            Ok(whole) => equal(whole, computed),
+            Err(_) if self.config.mode() != Mode::Robust => starts_with(computed, received),
+            Err(_) => {
                 let stretch = self.config.stretch();
                 *computed = [0; TAG_LEN];
                 computed[..stretch].copy_from_slice(&payload[payload.len() - stretch..]);

@@ -4,6 +4,7 @@ use core::fmt;
 
 use super::civ::Civ;
 use super::engine::{Engine, Single};
+use super::framing::write_tag;
 use super::lanes::{Lanes, Route, Steps};
 use super::pass::Cursor;
 use super::subkey::Subkey;
@@ -115,15 +116,12 @@ impl Sealer<'_> {
     /// [`Error::BufferLength`] if `out` is too short; [`Sealer::MAX_FINISH_LEN`] always suffices.
     pub fn finish(self, out: &mut [u8]) -> Result<usize, Error> {
         let out = out
-            .get_mut(..self.held_len + TAG_LEN)
+            .get_mut(..self.held_len + self.key.config.stretch())
             .ok_or(Error::BufferLength)?;
         let (rest, tag) = out.split_at_mut(self.held_len);
         rest.copy_from_slice(&self.held[..self.held_len]);
-        tag.copy_from_slice(&self.key.pi.backend.run_narrow(Finish(
-            self.key,
-            &self.progress,
-            rest,
-        )));
+        let finish = Finish(self.key, &self.progress, rest);
+        write_tag(&self.key.pi.backend.run_narrow(finish), tag);
         Ok(out.len())
     }
 }

@@ -14,7 +14,8 @@ pub(super) struct Lanes<'a, const N: usize> {
     pub(super) ads: [&'a [u8]; N],
     /// What is encrypted in place: the spec's P, and in the robust mode its zeros too.
     pub(super) payloads: [&'a mut [u8]; N],
-    /// Going in, when opening: the tags received. Coming out of OCH and CIV: the tags computed.
+    /// Going in, when opening: the tags received, filled up with zeros. Coming out of OCH and CIV:
+    /// the tags computed, of which only the first `stretch` bytes count.
     pub(super) tags: [[u8; TAG_LEN]; N],
 }
 

@@ -41,7 +41,8 @@ use core::fmt;
 
 pub use self::batch::Message;
 pub use self::config::{Config, Mode, Permutation, TAG_LEN};
-pub use self::drop_in::{FlexCiv, FlexOch};
+pub use self::drop_in::{FlexCiv, FlexCivShortTag, FlexOch};
+use self::framing::{read_tag, write_tag};
 pub use self::incremental::Sealer;
 pub(crate) use self::known_answer::known_answer;
 use self::subkey::{INDEX_BITS, Subkey};
@@ -125,16 +126,14 @@ impl Flex {
         self.0.prepare_seal(nonce, buffer)?;
         let (payload, tag) = self.0.split(buffer);
         let computed = self.0.run::<false>(nonce, ad, payload, [0; TAG_LEN]);
-        if let Some(tag) = tag {
-            *tag = computed;
-        }
+        write_tag(&computed, tag);
         Ok(())
     }
 
     /// Decrypts `ciphertext` into the start of `out`, and returns the length of the message.
     ///
     /// `out` is also the working space. With OCH or CIV it needs the length of the ciphertext less
-    /// [`TAG_LEN`], and in the robust mode the whole length.
+    /// its tag ([`Config::stretch`]), and in the robust mode the whole length.
     ///
     /// # Errors
     ///
@@ -151,7 +150,7 @@ impl Flex {
         let (body, tag) = ciphertext.split_at(self.0.payload_len(ciphertext.len()));
         let payload = out.get_mut(..body.len()).ok_or(Error::BufferLength)?;
         payload.copy_from_slice(body);
-        self.open_payload(nonce, ad, payload, tag.try_into().ok())?;
+        self.open_payload(nonce, ad, payload, tag)?;
         let hidden = self.config().hidden_nonce_len();
         if hidden > 0 {
             payload.copy_within(hidden..hidden + len, 0);
@@ -176,8 +175,7 @@ impl Flex {
     ) -> Result<&'a mut [u8], Error> {
         let opened = self.0.check_open(nonce, buffer.len()).and_then(|len| {
             let (payload, tag) = self.0.split(buffer);
-            self.open_payload(nonce, ad, payload, tag.as_deref())
-                .map(|()| len)
+            self.open_payload(nonce, ad, payload, tag).map(|()| len)
         });
         match opened {
             Ok(len) => Ok(&mut buffer[self.config().hidden_nonce_len()..][..len]),
@@ -195,11 +193,9 @@ impl Flex {
         nonce: &[u8],
         ad: &[u8],
         payload: &mut [u8],
-        tag: Option<&[u8; TAG_LEN]>,
+        tag: &[u8],
     ) -> Result<(), Error> {
-        let mut computed = self
-            .0
-            .run::<true>(nonce, ad, payload, tag.copied().unwrap_or_default());
+        let mut computed = self.0.run::<true>(nonce, ad, payload, read_tag(tag));
         self.0.judge(payload, tag, &mut computed)
     }
 }

@@ -30,7 +30,14 @@ fn with_each_byte_changed(data: &[u8]) -> impl Iterator<Item = Vec<u8>> {
 }
 
 fn authenticated_configs() -> impl Iterator<Item = Config> {
-    let modes = [Config::OCH, Config::CIV, robust(16)].into_iter();
+    let modes = [
+        Config::OCH,
+        Config::CIV,
+        robust(16),
+        short(Config::OCH, 16),
+        short(Config::CIV, 23),
+    ]
+    .into_iter();
     let nonces = modes.flat_map(|config| [0, 12, 32].map(|hidden| hiding(config, hidden)));
     nonces.flat_map(|config| PERMUTATIONS.map(|permutation| config.with_permutation(permutation)))
 }

@@ -13,10 +13,16 @@ fn configs(modes: impl Strategy<Value = Config>) -> impl Strategy<Value = Config
     })
 }
 
+fn short_tags(config: Config) -> impl Strategy<Value = Config> {
+    (16..32_usize).prop_map(move |len| short(config, len))
+}
+
 fn any_config() -> impl Strategy<Value = Config> {
     configs(prop_oneof![
         Just(Config::OCH),
         Just(Config::CIV),
+        short_tags(Config::OCH),
+        short_tags(Config::CIV),
         (0..=32_usize).prop_map(robust)
     ])
 }
@@ -60,7 +66,7 @@ fn any_configuration_and_lengths() {
         near(64, 40),
     );
     for_all(
-        300,
+        500,
         (any_config(), lengths),
         |(config, (key, setup, nonce, ad, message))| {
             check(
@@ -142,7 +148,7 @@ fn batches_of_mixed_lengths() {
     let equal = (select(&[0, 63, 64, 128]), 0..70_usize)
         .prop_map(|(len, count)| vec![(32, 16, len); count]);
     for_all(
-        90,
+        150,
         (any_config(), prop_oneof![mixed, short, equal]),
         |(config, lengths)| {
             let inputs: Vec<_> = lengths
@@ -209,8 +215,11 @@ fn batches_of_mixed_lengths() {
 fn incremental_sealing_however_it_is_cut() {
     let pieces = vec(prop_oneof![4 => 0..40_usize, 1 => near(64, 20)], 0..8);
     for_all(
-        300,
-        (configs(Just(Config::OCH)), pieces),
+        600,
+        (
+            configs(prop_oneof![Just(Config::OCH), short_tags(Config::OCH)]),
+            pieces,
+        ),
         |(config, pieces)| {
             let (nonce, message) = (nonce_for(config, 24), bytes(10, pieces.iter().sum()));
             for flex in on_each_backend(config, &KEY, b"") {

@@ -2,7 +2,7 @@
 
 use sealwright_core::Error;
 use sealwright_core::aead::{Aead, AeadInOut, KeyInit, Nonce, Payload};
-use sealwright_core::flex::{FlexCiv, FlexOch, Message, Mode};
+use sealwright_core::flex::{FlexCiv, FlexCivShortTag, FlexOch, Message, Mode};
 
 use crate::*;
 
@@ -133,5 +133,6 @@ fn check_drop_in<A: AeadInOut + KeyInit>(config: Config, nonce_len: usize) {
 #[test]
 fn the_aead_traits_give_the_same_bytes_and_wipe_on_failure() {
     check_drop_in::<FlexCiv>(Config::CIV, 12);
+    check_drop_in::<FlexCivShortTag>(short(Config::CIV, 16), 12);
     check_drop_in::<FlexOch>(Config::OCH, 32);
 }

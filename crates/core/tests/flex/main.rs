@@ -4,6 +4,7 @@ mod damage;
 mod equivalence;
 mod interface;
 mod properties;
+mod short_tag;
 
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng, TestRunner};
@@ -40,6 +41,10 @@ fn bytes(seed: usize, len: usize) -> Vec<u8> {
 
 fn robust(stretch: usize) -> Config {
     Config::robust(stretch).unwrap_or(Config::robust_unauthenticated())
+}
+
+fn short(config: Config, tag_len: usize) -> Config {
+    config.with_short_tag(tag_len).unwrap()
 }
 
 /// With a hidden nonce of that length, or a visible one for 0.

@@ -80,6 +80,19 @@ fn the_writer_makes_the_bytes_of_the_specification() {
 }
 
 #[test]
+fn a_header_cannot_ask_for_a_short_tag() {
+    let mut file = forge(&[7; 32], &[], &[(&[], 0)]);
+    assert_eq!(file[9..12], Config::OCH.to_bytes());
+    for config in [Config::OCH, Config::CIV] {
+        for len in 16..32 {
+            file[9..12].copy_from_slice(&config.with_short_tag(len).unwrap().to_bytes());
+            let error = open(&decryptor(), &file[..]).unwrap_err();
+            assert!(matches!(error, Error::BadHeader(_)), "{error}");
+        }
+    }
+}
+
+#[test]
 fn any_amount_of_padding_is_accepted() {
     let mut pieces = vec![(&[0; C][..], 3); 200];
     pieces.push((&[], 3));

@@ -15,6 +15,7 @@ const FEW_LENS: &[usize] = &[0, 20, 64, 130];
 pub fn run(permutation: Permutation) {
     let robust = |stretch| Config::robust(stretch).unwrap();
     let hiding = |config: Config, len| config.with_hidden_nonce(len).unwrap();
+    let short = |config: Config, len| config.with_short_tag(len).unwrap();
     for (config, lens) in [
         (Config::OCH, LENS),
         (Config::CIV, LENS),
@@ -22,6 +23,9 @@ pub fn run(permutation: Permutation) {
         (hiding(Config::OCH, 16), FEW_LENS),
         (hiding(Config::CIV, 32), FEW_LENS),
         (hiding(robust(32), 12), FEW_LENS),
+        (short(Config::CIV, 16), FEW_LENS),
+        (short(Config::OCH, 31), FEW_LENS),
+        (hiding(short(Config::OCH, 21), 12), FEW_LENS),
         (robust(5), FEW_LENS),
         (Config::robust_unauthenticated(), FEW_LENS),
     ] {
