@@ -47,7 +47,7 @@ ptrdiff_t memory_read_at(void *stream, uint8_t *buffer, size_t len, uint64_t off
 #define TESTS(T) \
     T(null_pointers) T(overlapping_pointers) T(short_buffers) T(error_messages) \
     T(misplaced_results) T(keys_stay_out_of_messages) T(a_saved_keyring_is_spared) \
-    T(flex_vectors) T(flex_configurations) \
+    T(flex_vectors) T(flex_configurations) T(flex_short_tags) \
     T(keyrings) T(record_kinds) T(record_rotation) \
     T(sample_files) T(whole_files) T(file_outputs) T(passphrases_and_recipients) \
     T(file_streams) T(failing_callbacks) \

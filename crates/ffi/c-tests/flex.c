@@ -2,13 +2,17 @@
 
 #include "check.h"
 
-static void try_vector(FILE *file, const sealwright_flex_config *config, bool valid) {
+static void try_vector(FILE *file, const sealwright_flex_config *config, size_t tag_len, bool valid) {
     bytes key = read_hex(file), setup = read_hex(file), nonce = read_hex(file), ad = read_hex(file);
     bytes message = read_hex(file), sealed = read_hex(file), out = uninitialised(sealed.len);
     size_t hidden = config->hidden_nonce_len, visible = hidden ? 0 : nonce.len, len;
     sealwright_flex *flex;
 
-    OK(sealwright_flex_new(config, key.data, key.len, setup.data, setup.len, &flex));
+    if (tag_len == 0 || tag_len == 32)
+        OK(sealwright_flex_new(config, key.data, key.len, setup.data, setup.len, &flex));
+    else
+        OK(sealwright_flex_new_with_short_tag(config, tag_len, key.data, key.len, setup.data, setup.len,
+                                              &flex));
 #define SEAL(function, ...) function(flex, nonce.data, nonce.len, ad.data, ad.len, __VA_ARGS__)
 #define OPEN(function, ...) function(flex, nonce.data, visible, ad.data, ad.len, __VA_ARGS__)
     if (valid) {
@@ -42,10 +46,11 @@ void flex_vectors(void) {
     CHECK(file && fscanf(file, "%zu", &count) == 1 && count > 0);
     while (count--) {
         sealwright_flex_config config;
+        size_t tag_len;
         int valid;
-        CHECK(fscanf(file, "%d %u %u %zu %zu", &valid, &config.mode, &config.permutation,
-                     &config.hidden_nonce_len, &config.stretch) == 5);
-        try_vector(file, &config, valid);
+        CHECK(fscanf(file, "%d %u %u %zu %zu %zu", &valid, &config.mode, &config.permutation,
+                     &config.hidden_nonce_len, &config.stretch, &tag_len) == 6);
+        try_vector(file, &config, tag_len, valid);
     }
     fclose(file);
 }
@@ -65,4 +70,26 @@ void flex_configurations(void) {
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
         FAILS(ARGUMENT, sealwright_flex_new(&bad[i], TEXT("sixteen byte key"), NULL, 0, &flex));
     FAILS(KEY, sealwright_flex_new(&good, TEXT("too short"), NULL, 0, &flex));
+}
+
+void flex_short_tags(void) {
+    const sealwright_flex_config civ = {.mode = SEALWRIGHT_FLEX_CIV}, bad[] = {
+        {.mode = SEALWRIGHT_FLEX_CIV, .stretch = 16},
+        {.mode = SEALWRIGHT_FLEX_ROBUST, .stretch = 16},
+        {.mode = SEALWRIGHT_FLEX_ROBUST_UNAUTHENTICATED},
+    };
+    const size_t bad_lens[] = {0, 15, 33, 256 + 16, SIZE_MAX};
+    sealwright_flex *flex;
+#define NEW(config, tag_len) \
+    sealwright_flex_new_with_short_tag(config, tag_len, TEXT("sixteen byte key"), NULL, 0, &flex)
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        FAILS(ARGUMENT, NEW(&bad[i], 16));
+    for (size_t i = 0; i < sizeof bad_lens / sizeof *bad_lens; i++)
+        FAILS(ARGUMENT, NEW(&civ, bad_lens[i]));
+    FAILS(ARGUMENT, NEW(NULL, 16));
+    for (size_t tag_len = 16; tag_len <= 32; tag_len++) {
+        OK(NEW(&civ, tag_len));
+        CHECK(sealwright_flex_overhead(flex) == tag_len);
+        sealwright_flex_free(flex);
+    }
 }

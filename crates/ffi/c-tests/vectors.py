@@ -16,9 +16,9 @@ def counted(*fields: str) -> list[str]:
 def flex(test: dict[str, Any]) -> list[object]:
     mode = {"och": 1, "civ": 2, "robust": 3 if test["stretch"] else 4}[test["mode"]]
     permutation = ["simpira", "sparkle"].index(test["permutation"])
-    stretch = test["stretch"] if test["mode"] == "robust" else 0
+    stretch, tag_len = (test["stretch"], 0) if test["mode"] == "robust" else (0, test["stretch"])
     fields = [test[name] for name in ("key", "setup_ad", "nonce", "ad", "msg", "ct")]
-    return [mode, permutation, test["hidden_nonce_len"], stretch, *counted(*fields)]
+    return [mode, permutation, test["hidden_nonce_len"], stretch, tag_len, *counted(*fields)]
 
 
 def intermac(test: dict[str, Any]) -> list[object]:

@@ -288,7 +288,8 @@ typedef struct sealwright_flex_config {
      */
     size_t hidden_nonce_len;
     /*
-     1 to 32 for SEALWRIGHT_FLEX_ROBUST, and otherwise 0. OCH and CIV always add a 32-byte tag.
+     1 to 32 for SEALWRIGHT_FLEX_ROBUST, and otherwise 0. OCH and CIV add a 32-byte tag; only
+     sealwright_flex_new_with_short_tag() gives a shorter one.
      */
     size_t stretch;
 } sealwright_flex_config;
@@ -679,6 +680,20 @@ enum sealwright_status sealwright_flex_new(const struct sealwright_flex_config *
                                            const uint8_t *setup,
                                            size_t setup_len,
                                            struct sealwright_flex **flex);
+
+/*
+ Like sealwright_flex_new(), for OCH or CIV with a tag of only `tag_len` bytes: 16 to 32. The
+ configuration's `stretch` stays 0. THIS WEAKENS THEM: one guess in 2^(8 * tag_len) is accepted,
+ and commitment to the key has 4 * tag_len bits. With 16 bytes, seal at most 2^48 messages under
+ one key and setup data. Never take `tag_len` from untrusted input.
+ */
+enum sealwright_status sealwright_flex_new_with_short_tag(const struct sealwright_flex_config *config,
+                                                          size_t tag_len,
+                                                          const uint8_t *key,
+                                                          size_t key_len,
+                                                          const uint8_t *setup,
+                                                          size_t setup_len,
+                                                          struct sealwright_flex **flex);
 
 /*
  How much longer a ciphertext is than its message.

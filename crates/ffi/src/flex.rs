@@ -32,7 +32,8 @@ pub struct sealwright_flex_config {
     /// 0 for a visible nonce of any length. With 1 to 32 the nonce travels encrypted in that many
     /// bytes: sealing takes one of that length (of any length for 32), and opening an empty one.
     pub hidden_nonce_len: usize,
-    /// 1 to 32 for SEALWRIGHT_FLEX_ROBUST, and otherwise 0. OCH and CIV always add a 32-byte tag.
+    /// 1 to 32 for SEALWRIGHT_FLEX_ROBUST, and otherwise 0. OCH and CIV add a 32-byte tag; only
+    /// sealwright_flex_new_with_short_tag() gives a shorter one.
     pub stretch: usize,
 }
 
@@ -77,6 +78,31 @@ pub unsafe extern "C" fn sealwright_flex_new(
         let (key, setup) = (call.input(key, key_len)?, call.input(setup, setup_len)?);
         let keyed = Flex::new(to_config(handle(call.settings(config)?)?)?, key, setup)?;
         export(flex, sealwright_flex(keyed))
+    })
+}
+
+/// Like sealwright_flex_new(), for OCH or CIV with a tag of only `tag_len` bytes: 16 to 32. The
+/// configuration's `stretch` stays 0. THIS WEAKENS THEM: one guess in 2^(8 * tag_len) is accepted,
+/// and commitment to the key has 4 * tag_len bits. With 16 bytes, seal at most 2^48 messages under
+/// one key and setup data. Never take `tag_len` from untrusted input.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sealwright_flex_new_with_short_tag(
+    config: *const sealwright_flex_config,
+    tag_len: usize,
+    key: *const u8,
+    key_len: usize,
+    setup: *const u8,
+    setup_len: usize,
+    flex: *mut *mut sealwright_flex,
+) -> sealwright_status {
+    // SAFETY: the caller keeps the header's rules for pointers.
+    unsafe { Call::new() }.run(|call| {
+        let flex = call.result(flex)?;
+        let (key, setup) = (call.input(key, key_len)?, call.input(setup, setup_len)?);
+        let config = to_config(handle(call.settings(config)?)?)?
+            .with_short_tag(tag_len)
+            .map_err(|_| Failure::argument("a short tag needs OCH or CIV, and 16 to 32 bytes"))?;
+        export(flex, sealwright_flex(Flex::new(config, key, setup)?))
     })
 }
 
@@ -136,7 +162,7 @@ pub unsafe extern "C" fn sealwright_flex_open(
         let tag_len = if flex.config().mode() == Mode::Robust {
             0
         } else {
-            TAG_LEN
+            flex.config().stretch()
         };
         if out.buffer.len() + tag_len < ciphertext.len() {
             let mut copy = Zeroizing::new(Vec::new());

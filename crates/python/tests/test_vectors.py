@@ -53,6 +53,9 @@ def test_flex(test):
         make = functools.partial(make, stretch=test["stretch"])
     elif test["mode"] == "robust":
         make = schemes.Flex.robust_unauthenticated
+    elif test["stretch"] < 32:
+        make = getattr(schemes.Flex, f"{test['mode']}_with_short_tag")
+        make = functools.partial(make, tag_length=test["stretch"])
     hidden = test["hidden_nonce_len"]
     flex = make(key, setup, permutation=test["permutation"], hidden_nonce=hidden)
     check(

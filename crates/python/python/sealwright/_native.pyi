@@ -236,6 +236,24 @@ class Flex(_WithNonce):
         hidden_nonce: int = 0,
     ) -> Flex: ...
     @staticmethod
+    def och_with_short_tag(
+        key: Key | _Bytes,
+        setup: _Bytes | None = None,
+        *,
+        tag_length: int,
+        permutation: _Permutation = "simpira",
+        hidden_nonce: int = 0,
+    ) -> Flex: ...
+    @staticmethod
+    def civ_with_short_tag(
+        key: Key | _Bytes,
+        setup: _Bytes | None = None,
+        *,
+        tag_length: int,
+        permutation: _Permutation = "simpira",
+        hidden_nonce: int = 0,
+    ) -> Flex: ...
+    @staticmethod
     def robust(
         key: Key | _Bytes,
         setup: _Bytes | None = None,

@@ -18,6 +18,10 @@ pub fn parse_permutation(name: &str) -> PyResult<Permutation> {
     }
 }
 
+fn with_short_tag(config: Config, len: usize) -> PyResult<Config> {
+    (config.with_short_tag(len)).map_err(|_| UsageError::new_err("tag_length must be 16 to 32"))
+}
+
 /// One AEAD whose properties are picked by its configuration.
 ///
 /// Make one with `och`, `civ` or `robust`. Each takes a `Key` or at least 16 random bytes, and:
@@ -78,6 +82,40 @@ impl Flex {
         Self::new(Config::CIV, key, &setup, permutation, hidden_nonce)
     }
 
+    /// `och` with a tag of only `tag_length` bytes, 16 to 32, which WEAKENS it.
+    ///
+    /// One guess in 256**tag_length is accepted, and commitment to the key has 4 * tag_length
+    /// bits. With 16 bytes, encrypt at most 2**48 messages under one key and setup.
+    #[staticmethod]
+    #[pyo3(signature = (key, setup=None, *, tag_length, permutation="simpira", hidden_nonce=0))]
+    fn och_with_short_tag(
+        key: &Bound<'_, PyAny>,
+        setup: Option<Bytes<'_>>,
+        tag_length: usize,
+        permutation: &str,
+        hidden_nonce: usize,
+    ) -> PyResult<Self> {
+        let config = with_short_tag(Config::OCH, tag_length)?;
+        Self::new(config, key, &setup, permutation, hidden_nonce)
+    }
+
+    /// `civ` with a tag of only `tag_length` bytes, 16 to 32, which WEAKENS it.
+    ///
+    /// One guess in 256**tag_length is accepted, and commitment to the key has 4 * tag_length
+    /// bits. With 16 bytes, encrypt at most 2**48 messages under one key and setup.
+    #[staticmethod]
+    #[pyo3(signature = (key, setup=None, *, tag_length, permutation="simpira", hidden_nonce=0))]
+    fn civ_with_short_tag(
+        key: &Bound<'_, PyAny>,
+        setup: Option<Bytes<'_>>,
+        tag_length: usize,
+        permutation: &str,
+        hidden_nonce: usize,
+    ) -> PyResult<Self> {
+        let config = with_short_tag(Config::CIV, tag_length)?;
+        Self::new(config, key, &setup, permutation, hidden_nonce)
+    }
+
     /// The mode that adds only `stretch` bytes, 1 to 32. One forgery in 256**stretch is accepted.
     #[staticmethod]
     #[pyo3(signature = (key, setup=None, *, stretch, permutation="simpira", hidden_nonce=0))]
@@ -135,7 +173,7 @@ impl Flex {
         associated_data: Option<Bytes<'_>>,
     ) -> Output<'py> {
         let room = match self.0.config().mode() {
-            Mode::Och | Mode::Civ => data.len().saturating_sub(flex::TAG_LEN),
+            Mode::Och | Mode::Civ => data.len().saturating_sub(self.0.config().stretch()),
             _ => data.len(),
         };
         let ad = or_empty(&associated_data);
