@@ -79,18 +79,22 @@ Proof. exact Privacy.no_iv_wins. Qed.
 
 (** * T10 and T11: the robust mode *)
 
-(** W changes nothing. The adversary makes a short request and then a long one. *)
-Theorem identity_is_no_wide_cipher : exists2 adv, wide_limits robust 1 0 131 adv
-  & wide_advantage (fun _ _ _ _ X => X) robust 1 32 adv = (1 - 1%N /2^ 512)%R.
-Proof. exact (ex_intro2 _ _ _ (proj1 Winnable.within_both) Winnable.identity_is_no_wide_cipher). Qed.
+Theorem T10_rules_out : T10 -> ~ wide_reaches wide (1 /2^ 100).
+Proof. exact Bounds.wide_out_of_reach. Qed.
 
-Theorem identity_is_no_encryption : exists2 adv, long_limits robust 1 0 131 0 adv
-  & long_advantage (fun _ _ _ _ _ _ M => Some M) open robust 1 32 adv = (1 - 1%N /2^ 512)%R.
-Proof. exact (ex_intro2 _ _ _ (proj2 Winnable.within_both) Winnable.identity_is_no_encryption). Qed.
+Theorem T11_rules_out :
+  T11 -> ~ long_reaches seal open robust 0 (1 /2^ 100) /\ ~ long_reaches seal open robust_32 1 (1 /2^ 100).
+Proof. exact Bounds.long_out_of_reach. Qed.
+
+(** W changes nothing. The adversary makes a short request and then a long one. *)
+Theorem identity_is_no_wide_cipher : wide_reaches (fun _ _ _ _ X => X) (1 - 1%N /2^ 512)%R.
+Proof. exact Winnable.identity_is_no_wide_cipher. Qed.
+
+Theorem identity_is_no_encryption : long_reaches (fun _ _ _ _ _ _ M => Some M) open robust 0 (1 - 1%N /2^ 512)%R.
+Proof. exact Winnable.identity_is_no_encryption. Qed.
 
 (** Dec accepts everything. The adversary seals nothing. *)
-Theorem accepting_all_is_forged : exists2 adv, long_limits robust 1 0 67 1 adv
-  & long_advantage seal (fun _ _ _ _ _ _ C => Some C) robust 1 32 adv = 1%R.
+Theorem accepting_all_is_forged : long_reaches seal (fun _ _ _ _ _ _ C => Some C) robust_32 1 1%R.
 Proof. exact Winnable.accepting_all_is_forged. Qed.
 
 (** * T12: commitment in the robust mode *)

@@ -109,3 +109,12 @@ Definition one_opening := {| users := 1; pi_calls := 0; work := 140; forgeries :
 Definition no_opening := {| users := 1; pi_calls := 0; work := 140; forgeries := 0; ivs := 2; ivs_per_subkey := 2 |}.
 Definition ae_reaches (seal open : algorithm) (l : limits) (a : Q) :=
   exists2 adv, ae_limits och_and_civ l adv & (a <= ae_advantage seal open och_and_civ (users l) 32 adv)%R.
+
+(** 1 user, no call of the permutation, and a cost of 131. *)
+Definition wide_reaches (W : wide_cipher) (a : Q) :=
+  exists2 adv, wide_limits robust 1 0 131 adv & (a <= wide_advantage W robust 1 32 adv)%R.
+
+(** The same, with v openings. A forgery counts only against a long stretch: with none, Flex itself opens anything. *)
+Definition long_reaches (seal open : algorithm) (target : pred config) (v : nat) (a : Q) :=
+  exists2 adv, long_limits target 1 0 131 v adv & (a <= long_advantage seal open target 1 32 adv)%R.
+Definition robust_32 (c : config) := robust c && (32 <= stretch c).
