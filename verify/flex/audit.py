@@ -9,6 +9,8 @@ from pathlib import Path
 SOURCES = Path("verify/flex")
 COMPILED = Path("target/verify-flex")
 CLOSED = "Closed under the global context"
+# The statements that the docs call machine-checked.
+PROMISED = [*(f"T{n}" for n in range(1, 13)), "T8_and_T9", "usage_limits"]
 
 
 class Refused(Exception):
@@ -77,9 +79,9 @@ def claims(root: Path) -> list[Claim]:
         for name in declared(root, file.stem, "def")
         if re.match(r"T\d|usage_limits$", name)
     ]
-    if not stated:
-        raise Refused("Security*.v has no statement")
     covered = {(claim.module, claim.name) for claim in stated}
+    if missing := [name for name in PROMISED if ("Theorems", f"{name}_holds") not in covered]:
+        raise Refused(f"Security*.v does not state {', '.join(missing)}")
     others = [
         Claim(module, name)
         for module in ("Theorems", "Broken")

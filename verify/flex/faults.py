@@ -106,6 +106,14 @@ FAULTS = [
         "Definition T99 := True. Theorem T99_holds : T99. Proof. exact I. Qed.",
         r'expected\s+to\s+have\s+type\s+"SecurityFault\.T99"',
     ),
+    # What Security.v declares is read from its index, so the rest need not be compiled again.
+    Fault(
+        "a statement that is gone",
+        [swap("Security.v", "Definition T9 := ae_secure (pred1 OCH).", "")],
+        ["Security.vo"],
+        r"does not state T9$",
+        audit_of("T9_holds"),
+    ),
     cheat("an admitted lemma", "Lemma absurd : False. Admitted.", "absurd : False"),
     cheat("an axiom", "Axiom absurd : False.", "absurd : False"),
     cheat(

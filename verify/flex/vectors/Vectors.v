@@ -1,7 +1,8 @@
 (** What it means for Spec.v to pass a test vector. generate.py lists the vectors, in generated/T0.v. *)
 From Coq Require Import Ascii.
 From mathcomp Require Import all_ssreflect.
-From Flex Require Import Bytes Spec Security Simpira Sparkle.
+(* The last import wins, so no name from the two permutations can stand in for one of the specification's. *)
+From Flex Require Import Simpira Sparkle Bytes Spec Security.
 
 Definition real (is_sparkle : bool) : permutation := if is_sparkle then sparkle512 else simpira512.
 
