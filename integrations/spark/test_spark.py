@@ -1,8 +1,10 @@
 """The column functions on a local Spark with two Python workers."""
 
+import functools
 import os
 import re
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,7 +15,7 @@ from pyspark.errors import PythonException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from sealwright import Keyring, Records, UsageError
+from sealwright import Keyring, PassphraseCost, Records, UsageError
 from sealwright.spark import SparkRecords
 
 KEYRING = Keyring.generate()
@@ -47,6 +49,7 @@ def spark(tmp_path_factory):
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         # Only the workers, which inherit it from the JVM, will have this variable.
         patch.setenv("TEST_KEYRING", KEYRING.to_text())
+        patch.setenv("KEYRING_PASSPHRASE", "words")
         session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
     yield session
     session.stop()
@@ -60,6 +63,25 @@ def spark(tmp_path_factory):
 def keyring_path(tmp_path):
     KEYRING.save(tmp_path / "app.keys")
     return tmp_path / "app.keys"
+
+
+@pytest.fixture
+def locked_path(tmp_path):
+    cost = PassphraseCost(64, 1, 1)
+    KEYRING.save(tmp_path / "locked.keys", passphrase="words", passphrase_cost=cost)
+    return tmp_path / "locked.keys"
+
+
+@pytest.fixture
+def fetch(locked_path):
+    """A function that unlocks the keyring, and notes its process in the file `calls` beside it."""
+
+    def fetch(version=None):
+        with open(locked_path.with_name("calls"), "a") as calls:
+            print(os.getpid(), file=calls)
+        return Keyring.load(locked_path, passphrase=os.environ["KEYRING_PASSPHRASE"])
+
+    return fetch
 
 
 def test_encrypt_join_store_and_decrypt(spark, keyring_path, tmp_path):
@@ -137,10 +159,98 @@ def test_randomized_columns_are_never_merged(spark, keyring_path):
     assert first != second
 
 
-def test_the_manual_runs(spark, keyring_path):
+def test_each_worker_calls_a_function_once(spark, fetch, tmp_path):
+    emails = SparkRecords("email", "deterministic", keyring_function=fetch)
+    notes = SparkRecords("note", keyring_function=fetch)
+    value, pids = F.col("id").cast("string"), []
+    for _job in range(2):
+        # Four tasks of two batches each.
+        frame = spark.range(48_000, numPartitions=4).select(
+            emails.encrypt(value).alias("email"),
+            notes.decrypt(notes.encrypt(value), text=True).alias("note"),
+            F.arrow_udf(lambda ids: pa.repeat(os.getpid(), len(ids)), "long")("id").alias("pid"),
+        )
+        table = frame.toArrow()
+        pids += set(table["pid"].to_pylist())
+        opened = Records.deterministic(KEYRING, "email").decrypt_column(table["email"], text=True)
+        assert opened == table["note"]
+    calls = Counter(map(int, (tmp_path / "calls").read_text().split()))
+    assert set(calls.values()) == {1}
+    # A task may chain several workers. Together they served more tasks than there were calls.
+    assert set(pids) <= set(calls)
+    assert 2 <= len(calls) < 8
+    assert_no_key(frame._jdf.queryExecution().toString().encode())
+
+
+def test_a_changed_function_is_called_anew_and_sees_a_rotation(spark, fetch, locked_path):
+    def key_ids(function):
+        column = SparkRecords("note", keyring_function=function).encrypt(F.lit("value"))
+        records = spark.range(4, numPartitions=4).select(column).collect()
+        return {record[:4].hex() for [record] in records}
+
+    assert key_ids(functools.partial(fetch, 1)) == {KEYRING.primary.id}
+    rotated = Keyring.rotate_file(locked_path, passphrase="words")
+    assert key_ids(functools.partial(fetch, 2)) == {rotated.primary.id}
+
+
+def test_a_functions_failure_fails_the_job_and_is_not_kept(spark, fetch, locked_path, monkeypatch):
+    notes = SparkRecords("note", keyring_function=fetch)
+    frame = spark.range(1).select(notes.encrypt(F.lit("value")))
+    away = locked_path.rename(locked_path.with_name("away"))
+    with pytest.raises(PythonException, match="FileNotFoundError"):
+        frame.collect()
+    # Spark ends a worker whose task has failed, so this process stands in for one that goes on.
+    monkeypatch.setenv("KEYRING_PASSPHRASE", "words")
+    batch = notes._for_workers().load
+    with pytest.raises(FileNotFoundError):
+        batch()
+    away.rename(locked_path)
+    assert batch().decrypt(frame.first()[0]) == b"value"
+    assert_no_key(cloudpickle.dumps(notes))
+
+
+def test_a_column_that_is_pickled_late_keeps_its_own_keyring(tmp_path, monkeypatch):
+    # Spark Connect pickles a column's function only when the query runs.
+    def keep(batch, _type):
+        return lambda _column: batch
+
+    monkeypatch.setattr("sealwright.spark.arrow_udf", keep)
+    keyrings, columns = {}, {}
+    for tenant in "ab":
+        keyrings[tenant] = Keyring.generate()
+        keyrings[tenant].save(tmp_path / tenant)
+    current = {}
+    emails = SparkRecords(
+        "email", "deterministic", keyring_function=lambda: Keyring.load(current["path"])
+    )
+    for tenant in "ab":
+        current["path"] = tmp_path / tenant
+        columns[tenant] = emails.encrypt("email")
+    for tenant in "ab":
+        batch = cloudpickle.loads(cloudpickle.dumps(columns[tenant]))
+        [record] = batch(pa.array(["value"])).to_pylist()
+        assert record[:4].hex() == keyrings[tenant].primary.id
+
+
+def test_a_function_must_fetch_a_keyring_and_not_carry_one():
+    text = KEYRING.to_text()
+    with pytest.raises(UsageError, match="carries a secret key") as caught:
+        SparkRecords("note", keyring_function=lambda: Keyring.parse(text))
+    assert_no_key(str(caught.value).encode())
+    with pytest.raises(TypeError, match="cannot be pickled"):
+        SparkRecords("note", keyring_function=lambda: KEYRING)
+    with pytest.raises(TypeError, match="a function, not Keyring"):
+        SparkRecords("note", keyring_function=KEYRING)
+    with pytest.raises(TypeError, match="must return a Keyring, not str"):
+        SparkRecords("note", keyring_function=str).load()
+
+
+def test_the_manual_runs(spark, keyring_path, locked_path):
     manual = (Path(__file__).parents[2] / "docs/spark.md").read_text(encoding="utf-8")
-    [example] = re.findall(r"^```python\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
-    exec(example, {"spark": spark, "keyring_path": keyring_path})
+    examples = re.findall(r"^```python\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    assert examples
+    given = {"spark": spark, "keyring_path": keyring_path, "locked_path": locked_path}
+    exec("\n".join(examples), given)
 
 
 def test_no_key_is_pickled_even_after_loading(keyring_path):
@@ -154,6 +264,7 @@ def test_no_key_is_pickled_even_after_loading(keyring_path):
     [
         {},
         {"keyring_path": "a", "keyring_env": "B"},
+        {"keyring_path": "a", "keyring_function": Keyring.generate},
         {"keyring_env": KEYRING.to_text()},
         {"keyring_env": "B", "kind": "compact"},
         {"keyring_env": "B", "kind": "compact", "stretch": 0},

@@ -7,6 +7,10 @@ from pathlib import Path
 
 # More than one chunk, and too long for btrfs to keep inside the inode as it does a keyring.
 PLAINTEXT = bytes(range(251)) * 300
+# A key that protects nothing. A command line can name it, since its id is known beforehand.
+SPARE_KEY = b"SEALWRIGHT-KEY-14CQSU956AUH3RFYRQ4CYCA6SXDDMLGUVX22Z6QH9V5WM4R57MVSSX4W2ZG\n"
+SPARE_ID = "41a29231"
+LOCKED = "locked.key --unlock-passphrase-file passphrase"
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,10 @@ SCENARIOS = [
         {"a.key": lambda f: f.count_keys("a.key") == 2 and f.opens("a.swr", "a.key")},
     ),
     Scenario(
+        f"key promote {LOCKED} {SPARE_ID}",
+        {"locked.key": lambda f: f.run(f"key list {LOCKED}").stdout.startswith(SPARE_ID.encode())},
+    ),
+    Scenario(
         "encrypt -k a.key -o new.swr plain", {"new.swr": lambda f: f.opens("new.swr", "a.key")}
     ),
     Scenario(
@@ -77,3 +85,7 @@ def make_fixture(folder: Folder) -> None:
     (folder.path / "old").write_bytes(b"an older copy\n")
     for arguments in "keygen -o b.key", "encrypt --new-key a.key -o a.swr plain":
         folder.run(arguments).check_returncode()
+    (folder.path / "passphrase").write_bytes(b"made up\n")
+    (folder.path / "locked.key").write_bytes((folder.path / "a.key").read_bytes() + SPARE_KEY)
+    lock = "key lock locked.key --to-passphrase-file passphrase --passphrase-memory 32K"
+    folder.run(lock).check_returncode()

@@ -1,13 +1,12 @@
 //! `decrypt` and `verify`.
 
-use std::io::{self, BufRead, IsTerminal, Read, Seek, SeekFrom, Write};
+use std::io::{self, Cursor, IsTerminal, Read, Seek, Write};
 use std::ops::Range;
 
-use sealwright::Error;
 use sealwright::file::Decryptor;
 
 use crate::failure::{Result, note};
-use crate::keys::Loader;
+use crate::keys::{Loader, Opener};
 use crate::source::Source;
 use crate::target::Target;
 use crate::{args, progress, streams};
@@ -15,27 +14,32 @@ use crate::{args, progress, streams};
 /// Decrypts to `output`, or without one only verifies.
 pub fn run(args: &args::Read, output: Option<&args::Output>) -> Result<()> {
     let mut loader = Loader::new(Some(streams::or_stdin(args.input.as_deref())));
-    let opener = loader.opener(&args.unlock)?;
-    let decryptor = &opener.decryptor;
+    let mut opener = Opener::load(&mut loader, &args.keys)?;
     let mut source = Source::open(args.input.as_deref())?;
-    let name = source.name.clone();
-    let explain = |error| opener.explain(&name, error);
-
-    let Some(output) = output else {
-        let len = copy(decryptor, source, args.range.clone(), io::sink()).map_err(explain)?;
-        if io::stderr().is_terminal() {
-            progress::clear();
-            note(format_args!("{name}: {len} bytes are authentic."));
-        }
-        return Ok(());
-    };
-    let mut target = Target::open(output, loader.protected)?;
-    if target.is_terminal() {
+    let mut target = output
+        .map(|output| {
+            opener.keyrings.protect_from(output, &mut loader);
+            Target::open(output, loader.protected())
+        })
+        .transpose()?;
+    if let Some(target) = target.as_mut().filter(|target| target.is_terminal()) {
         source.progress.hide();
-        target.text_only = output.output.is_none();
+        target.text_only = output.is_some_and(|output| output.output.is_none());
     }
-    copy(decryptor, source, args.range.clone(), &mut target).map_err(explain)?;
-    target.commit()
+    let decryptor = opener.unlock()?;
+
+    let (name, range) = (source.name.clone(), args.range.clone());
+    let explain = |error| opener.explain(&name, error);
+    if let Some(mut target) = target {
+        copy(&decryptor, source, range, &mut target).map_err(explain)?;
+        return target.commit();
+    }
+    let len = copy(&decryptor, source, range, io::sink()).map_err(explain)?;
+    if io::stderr().is_terminal() {
+        progress::clear();
+        note(format_args!("{name}: {len} bytes are authentic."));
+    }
+    Ok(())
 }
 
 fn copy(
@@ -49,51 +53,23 @@ fn copy(
         // What is pasted is read first, or a prompt would take its next line for the passphrase.
         let mut pasted = Vec::new();
         source.read_to_end(&mut pasted)?;
-        return copy_in_order(decryptor, &pasted[..], range, output);
+        return copy_part(decryptor, Cursor::new(pasted), range, output);
     }
-    if let Some(range) = &range
-        && let Ok(start) = source.stream_position()
-    {
+    if range.is_some() {
         source.progress.set_total(None);
-        match decryptor.seekable(&mut source) {
-            Ok(mut reader) => {
-                reader.seek(SeekFrom::Start(range.start))?;
-                return Ok(pour(reader.take(range.end - range.start), output)?);
-            }
-            Err(Error::NotSeekable) => {}
-            Err(error) => return Err(error),
-        }
-        source.seek(SeekFrom::Start(start))?;
     }
-    copy_in_order(decryptor, source, range, output)
+    copy_part(decryptor, source, range, output)
 }
 
-fn copy_in_order(
+fn copy_part(
     decryptor: &Decryptor,
-    source: impl Read + Send,
+    input: impl Read + Seek + Send,
     range: Option<Range<u64>>,
-    mut output: impl Write + Send,
+    output: impl Write + Send,
 ) -> sealwright::Result<u64> {
-    let Some(range) = range else {
-        return decryptor.decrypt(source, output);
-    };
-    let len = range.end - range.start;
-    // A pipe or armor has to be read through, and to its end to learn that it was not cut.
-    let mut reader = decryptor.reader(source)?;
-    pour(reader.by_ref().take(range.start), io::sink())?;
-    let copied = pour(reader.by_ref().take(len), &mut output)?;
-    reader.copy_to(io::sink())?;
-    Ok(copied)
-}
-
-/// Like `io::copy`, but straight from the reader's own buffer, which is large and gets wiped.
-fn pour(mut reader: impl BufRead, mut output: impl Write) -> io::Result<u64> {
-    let mut total = 0;
-    while let data @ [_, ..] = reader.fill_buf()? {
-        output.write_all(data)?;
-        let len = data.len();
-        reader.consume(len);
-        total += len as u64;
+    match range {
+        Some(range) => decryptor.open(input)?.copy_range(range, output),
+        // In order, so that a file that was cut still gives its first part.
+        None => decryptor.decrypt(input, output),
     }
-    Ok(total)
 }

@@ -50,7 +50,7 @@ impl Failure {
             error => error,
         };
         let advice = match error {
-            Error::PassphraseTooCostly(_) => {
+            Error::PassphraseTooCostly(_) | Error::AgePassphraseTooCostly(_) => {
                 "; if you trust the file, --max-passphrase-memory raises the limit on memory"
             }
             Error::Damaged { skipped: true, .. } => {
@@ -100,6 +100,18 @@ impl Failure {
         Self {
             kind: ErrorKind::Usage,
             ..self
+        }
+    }
+
+    /// Says that a file was changed before this failure. That is worth a message in any case.
+    pub fn after(self, change: impl Display) -> Self {
+        let cause = self
+            .text
+            .strip_prefix("sealwright: ")
+            .unwrap_or("nobody reads the output");
+        Self {
+            changed_file: true,
+            ..Self::new(self.kind, format_args!("{cause}; {change}"))
         }
     }
 
@@ -154,39 +166,12 @@ impl std::error::Error for Failure {}
 
 /// Prints a line on standard error. If that is closed, there is nobody left to tell.
 pub fn note(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", redact(&message.to_string()));
+    let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
 }
 
-/// Hides a secret key that was typed where a file name belongs, so that it reaches no log.
-fn redact(text: &str) -> String {
-    const PREFIXES: [&str; 3] = [
-        "SEALWRIGHT-KEY-1",
-        "AGE-SECRET-KEY-1",
-        "AGE-SECRET-KEY-PQ-1",
-    ];
-    // Longer than a plausible file name such as `sealwright-key-1.txt` makes it.
-    const SECRET_LEN: usize = 16;
-    let mut text = text.to_owned();
-    for prefix in PREFIXES {
-        let upper = text.to_ascii_uppercase();
-        for (at, _) in upper.rmatch_indices(prefix) {
-            let start = at + prefix.len();
-            let len = text[start..]
-                .bytes()
-                .take_while(u8::is_ascii_alphanumeric)
-                .count();
-            if len >= SECRET_LEN {
-                text.replace_range(start..start + len, "[hidden]");
-            }
-        }
-    }
-    // An SSH key, up to the dashes of its last line.
-    const BEGUN: &str = "PRIVATE KEY-----";
-    if let Some(start) = text.find(BEGUN).map(|at| at + BEGUN.len()) {
-        let end = text[start..]
-            .rfind("-----END")
-            .map_or(text.len(), |at| start + at);
-        text.replace_range(start..end, "[hidden]");
-    }
-    text
+/// `text` without a secret key that was typed where a file name belongs, so that it reaches no log,
+/// and without control codes that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let is_code = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    sealwright::redact(text).replace(is_code, "\u{fffd}")
 }

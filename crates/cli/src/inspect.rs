@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use sealwright::file::{self, Info, Slot};
-use serde_json::{Value, json};
+use sealwright::file::{self, Summary};
 
 use crate::failure::{Failure, Result};
 use crate::source::Source;
@@ -12,68 +11,41 @@ use crate::streams;
 pub fn run(input: Option<&Path>, as_json: bool) -> Result<()> {
     let mut source = Source::open(input)?;
     source.announce();
-    let info = file::inspect(&mut source).map_err(|error| Failure::about(&source.name, error))?;
-    let payload = source
-        .len
-        .filter(|_| !info.is_armored())
-        .map(|len| info.payload_len(len));
+    let summary =
+        file::summarize(&mut source).map_err(|error| Failure::about(&source.name, error))?;
     streams::print(if as_json {
-        format!("{:#}\n", to_json(&info, payload.and_then(|len| len.ok())))
+        summary.to_json(source.len) + "\n"
     } else {
-        to_text(&info, payload)
+        to_text(&summary, source.len)
     })
 }
 
-fn to_json(info: &Info, payload: Option<u64>) -> Value {
-    let slots = info.slots().iter().map(|slot| match slot {
-        Slot::Key(id) => json!({"type": "key", "id": id.to_string()}),
-        Slot::Passphrase(cost) => json!({
-            "type": "passphrase",
-            "memory_kib": cost.memory_kib(),
-            "passes": cost.passes(),
-            "lanes": cost.lanes(),
-        }),
-        Slot::Age(kind) => json!({"type": "age", "kind": kind}),
-        Slot::Unknown(number) => json!({"type": "unknown", "number": number}),
-        _ => json!({"type": "unknown"}),
-    });
-    json!({
-        "version": info.version(),
-        "mode": info.mode().name(),
-        "permutation": info.permutation().name(),
-        "chunk_size": info.chunk_size(),
-        "padded": info.is_padded(),
-        "armored": info.is_armored(),
-        "header_bytes": info.header_len(),
-        "payload_bytes": payload,
-        "slots": slots.collect::<Value>(),
-    })
-}
-
-fn to_text(info: &Info, payload: Option<sealwright::Result<u64>>) -> String {
+fn to_text(summary: &Summary, file_len: Option<u64>) -> String {
     let yes_or_no = |flag| if flag { "yes" } else { "no" }.to_owned();
-    let mut rows = vec![
-        ("version", info.version().to_string()),
-        ("mode", info.mode().name().into()),
-        ("permutation", info.permutation().name().into()),
-        ("chunk size", format!("{} bytes", info.chunk_size())),
-        ("padded", yes_or_no(info.is_padded())),
-        ("armored", yes_or_no(info.is_armored())),
-    ];
-    rows.extend(payload.map(|payload| match payload {
-        Ok(len) if info.is_padded() => ("data", format!("at most {len} bytes")),
+    let mut rows = match summary.info() {
+        Some(info) => vec![
+            ("version", info.version().to_string()),
+            ("mode", info.mode().name().into()),
+            ("permutation", info.permutation().name().into()),
+            ("chunk size", format!("{} bytes", info.chunk_size())),
+            ("padded", yes_or_no(info.is_padded())),
+        ],
+        None => vec![("format", summary.format().name().into())],
+    };
+    rows.push(("armored", yes_or_no(summary.is_armored())));
+    let is_padded = summary.info().is_some_and(|info| info.is_padded());
+    let file_len = file_len.filter(|_| !summary.is_armored());
+    rows.extend(file_len.map(|len| match summary.payload_len(len) {
+        Ok(len) if is_padded => ("data", format!("at most {len} bytes")),
         Ok(len) => ("data", format!("{len} bytes")),
         Err(error) => ("data", error.to_string()),
     }));
-    rows.extend(info.slots().iter().map(|slot| match slot {
-        Slot::Key(id) => ("opens with", format!("key {id}")),
-        Slot::Passphrase(cost) => ("opens with", format!("a passphrase ({cost})")),
-        Slot::Age(kind) => ("opens with", format!("an age identity ({kind})")),
-        _ => (
-            "opens with",
-            "something that this version does not know".into(),
-        ),
-    }));
+    rows.extend(
+        summary
+            .slots()
+            .iter()
+            .map(|slot| ("opens with", slot.to_string())),
+    );
     rows.iter()
         .map(|(label, value)| format!("{label:<13}{value}\n"))
         .collect()

@@ -10,6 +10,8 @@ pub struct Before<'a> {
     path: &'a Path,
     metadata: Option<Metadata>,
     attributes: Vec<Vec<u8>>,
+    /// What another hard link is left with.
+    contents: &'static str,
 }
 
 impl<'a> Before<'a> {
@@ -18,7 +20,13 @@ impl<'a> Before<'a> {
             path,
             metadata: path.metadata().ok(),
             attributes: attribute_names(path),
+            contents: "the old version",
         }
+    }
+
+    /// Says what the old version holds, where that is a danger.
+    pub fn holding(self, contents: &'static str) -> Self {
+        Self { contents, ..self }
     }
 
     /// Call once the file has been replaced.
@@ -51,7 +59,8 @@ impl<'a> Before<'a> {
         #[cfg(unix)]
         if old.nlink() > 1 {
             note(format_args!(
-                "Warning: the other hard links to {name} still hold the old version."
+                "Warning: the other hard links to {name} still hold {}.",
+                self.contents
             ));
         }
     }

@@ -1,19 +1,20 @@
 //! The `sealwright` command: arguments, messages and progress. The library does the rest.
 
 mod args;
+mod child;
 mod decrypt;
+mod dropped;
 mod encrypt;
 mod failure;
+mod gate;
 mod inherited;
 mod inspect;
 mod keyring;
 mod keys;
 mod losses;
 mod manual;
-mod producer;
 mod progress;
 mod prompt;
-mod recipients;
 mod rewrite;
 mod signals;
 mod size;
@@ -24,12 +25,13 @@ mod target;
 use std::process::ExitCode;
 
 use clap::Parser;
-use sealwright::file::Decryptor;
 
 use crate::args::{Cli, Command};
 use crate::failure::{Failure, Result};
+use crate::rewrite::Depth;
 
 fn main() -> ExitCode {
+    signals::watch_children();
     let result = match Cli::try_parse() {
         Ok(cli) => run(cli.command),
         Err(error) if error.use_stderr() => Err(Failure::from(error)),
@@ -50,14 +52,15 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<()> {
     match command {
-        Command::Keygen { output } => keyring::generate(&output),
-        Command::Rotate { keyring } => keyring::rotate(&keyring),
+        Command::Keygen(args) => keyring::generate(&args),
+        Command::Key(command) => keyring::run(&command),
+        Command::Rotate(args) => keyring::rotate(&args),
         Command::Encrypt(args) => encrypt::run(&args),
         Command::Decrypt { read, output } => decrypt::run(&read, Some(&output)),
         Command::Verify(read) => decrypt::run(&read, None),
         Command::Inspect { json, input } => inspect::run(input.as_deref(), json),
-        Command::Rewrap(args) => rewrite::run(&args, |d, i, o, to| Decryptor::rewrap(d, i, o, to)),
-        Command::Rekey(args) => rewrite::run(&args, |d, i, o, to| Decryptor::rekey(d, i, o, to)),
+        Command::Rewrap(args) => rewrite::run(&args, Depth::Slots),
+        Command::Rekey(args) => rewrite::run(&args, Depth::Data),
         Command::Completions { shell } => streams::print(manual::completions(shell)),
         Command::Manual => streams::print(manual::page()?),
     }

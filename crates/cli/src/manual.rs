@@ -31,8 +31,13 @@ fn render() -> io::Result<String> {
     man.render_name_section(&mut page)?;
     man.render_synopsis_section(&mut page)?;
     man.render_options_section(&mut page)?;
-    let mut page = String::from_utf8_lossy(&page).into_owned() + &after_help(&command);
+    let page = String::from_utf8_lossy(&page).into_owned() + &after_help(&command);
+    Ok(page + &sections(&command, "SEALWRIGHT")?)
+}
 
+/// A section for each subcommand of `command`, whose own heading is `title`.
+fn sections(command: &Command, title: &str) -> io::Result<String> {
+    let mut page = String::new();
     for subcommand in command.get_subcommands() {
         let mut part = Vec::new();
         let man = Man::new(subcommand.clone());
@@ -40,13 +45,12 @@ fn render() -> io::Result<String> {
         man.render_synopsis_section(&mut part)?;
         man.render_options_section(&mut part)?;
         let part = String::from_utf8_lossy(&part).into_owned() + &after_help(subcommand);
-        let heading = format!(
-            ".SH \"SEALWRIGHT {}\"",
-            subcommand.get_name().to_uppercase()
-        );
+        let title = format!("{title} {}", subcommand.get_name().to_uppercase());
+        let heading = format!(".SH \"{title}\"");
         page += &part
             .replace(".SH ", ".SS ")
             .replacen(".SS DESCRIPTION", &heading, 1);
+        page += &sections(subcommand, &title)?;
     }
     Ok(page)
 }

@@ -1,7 +1,7 @@
 //! A progress bar, for work that is long and watched.
 
 use std::io::{self, IsTerminal};
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -9,7 +9,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 const DELAY: Duration = Duration::from_millis(700);
 
 /// The process has one terminal line to draw on, and the thread that handles signals clears it.
-static BAR: OnceLock<ProgressBar> = OnceLock::new();
+static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+fn bar() -> MutexGuard<'static, Option<ProgressBar>> {
+    BAR.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Counts the bytes of the input.
 pub struct Progress {
@@ -46,7 +50,9 @@ impl Progress {
                 .started
                 .is_some_and(|started| started.elapsed() > DELAY)
         {
-            BAR.get_or_init(|| self.start()).set_position(self.done);
+            bar()
+                .get_or_insert_with(|| self.start())
+                .set_position(self.done);
         }
     }
 
@@ -72,7 +78,14 @@ impl Progress {
 
 /// Removes the bar, if there is one.
 pub fn clear() {
-    if let Some(bar) = BAR.get() {
+    if let Some(bar) = &*bar() {
+        bar.finish_and_clear();
+    }
+}
+
+/// Frees the line for a prompt. The bar comes back when more has been read.
+pub fn make_way() {
+    if let Some(bar) = bar().take() {
         bar.finish_and_clear();
     }
 }

@@ -27,13 +27,16 @@ pub fn uninterrupted<T>(step: impl FnOnce() -> T) -> T {
 }
 
 #[cfg(unix)]
-pub use unix::{listen, obey};
+pub use unix::{listen, obey, watch_children};
 
 #[cfg(not(unix))]
 pub fn listen() {}
 
 #[cfg(not(unix))]
 pub fn obey() {}
+
+#[cfg(not(unix))]
+pub fn watch_children() {}
 
 #[cfg(unix)]
 mod unix {
@@ -62,13 +65,17 @@ mod unix {
         ONCE.call_once(|| drop(install()));
     }
 
+    /// While a parent has `SIGCHLD` ignored, the exit codes of commands and plugins are thrown away.
+    pub fn watch_children() {
+        if inherited::is_ignored(SIGCHLD) {
+            // If this fails, so does waiting for a child, and that is reported.
+            let _ = flag::register(SIGCHLD, Arc::default());
+        }
+    }
+
     fn install() -> io::Result<()> {
         // With a handler, passing a file-size limit is an error from `write`, like a full disk.
         flag::register(SIGXFSZ, Arc::default())?;
-        // While this is ignored, the exit code of a child is thrown away.
-        if inherited::is_ignored(SIGCHLD) {
-            flag::register(SIGCHLD, Arc::default())?;
-        }
         let mut signals = Signals::new([0; 0])?;
         let handle = signals.handle();
         let (started, start) = mpsc::channel();

@@ -99,8 +99,8 @@ impl Read for Source {
 
 impl Seek for Source {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.file
-            .seek(to)
-            .map_err(|error| named_error(&self.name, error))
+        // The kind tells the library whether to read in order instead.
+        (self.file.seek(to))
+            .map_err(|error| io::Error::new(error.kind(), Failure::about(&self.name, error)))
     }
 }

@@ -43,7 +43,7 @@ impl Target {
         }
     }
 
-    fn stdout(protected: &Options) -> Result<Self> {
+    pub fn stdout(protected: &Options) -> Result<Self> {
         let about = |error: Error| Failure::about(STDOUT, error);
         let file = streams::stdout().map_err(|error| about(error.into()))?;
         protected.check("/dev/stdout").map_err(about)?;

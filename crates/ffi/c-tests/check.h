@@ -2,6 +2,7 @@
 #ifndef CHECK_H
 #define CHECK_H
 
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@
 #define FAILS(error, call) CHECK((call) == SEALWRIGHT_ERROR_##error)
 /* A string literal as a pointer and a length. */
 #define TEXT(literal) (const uint8_t *)(literal), sizeof(literal) - 1
+#define PLAIN "samples/plain.txt"
 
 void check(bool holds, const char *condition, const char *file, int line);
 bool same(const uint8_t *a, size_t a_len, const uint8_t *b, size_t b_len);
@@ -32,6 +34,9 @@ bytes read_hex(FILE *file);
 bytes contents(const char *path);
 void write_file(const char *path, bytes data);
 
+/* Whether `secret` still lies at `place`, which may have been freed. */
+bool is_left_at(const void *place, const uint8_t *secret, size_t len);
+
 /* A stream in memory for the callbacks. It moves at most 1,000 bytes a call. */
 typedef struct {
     bytes held;
@@ -43,6 +48,39 @@ typedef struct {
 ptrdiff_t memory_write(void *stream, const uint8_t *data, size_t len);
 ptrdiff_t memory_read(void *stream, uint8_t *buffer, size_t len);
 ptrdiff_t memory_read_at(void *stream, uint8_t *buffer, size_t len, uint64_t offset);
+
+/* An outside key, which protects nothing: it encrypts and decrypts by one mask. */
+typedef struct {
+    uint8_t mask;
+    int calls;
+    /* If not 0, what the next callback returns after it has worked. */
+    ptrdiff_t fault;
+    /* The only thread on which it may be called. */
+    pthread_t thread;
+} service;
+
+ptrdiff_t service_convert(void *user, const uint8_t *input, size_t input_len, uint8_t *out, size_t out_capacity);
+
+/* An encryptor for one reader, and that reader's decryptor. */
+typedef struct {
+    sealwright_encryptor *encryptor;
+    sealwright_decryptor *decryptor;
+} pair;
+
+sealwright_encryptor *new_encryptor(void);
+sealwright_decryptor *new_decryptor(void);
+pair keyring_pair(const sealwright_keyring *keyring);
+pair passphrase_pair(const char *passphrase);
+pair file_pair(const char *recipient_path, const char *identity_path);
+/* From the files NAME.recipient and NAME.identity. */
+pair named_pair(const char *name);
+pair service_pair(const char *name, service *outside);
+void free_pair(pair both);
+
+bool file_is(const char *path, bytes expected);
+bool file_has(const char *path, const char *text);
+/* Whether the file opens. If it does, it must hold what the file at `plain_path` does. */
+bool opens_to(const sealwright_decryptor *decryptor, const char *path, const char *plain_path);
 
 #define TESTS(T) \
     T(null_pointers) T(overlapping_pointers) T(short_buffers) T(error_messages) \
@@ -62,7 +100,14 @@ ptrdiff_t memory_read_at(void *stream, uint8_t *buffer, size_t len, uint64_t off
     T(a_long_path_keeps_its_cause) T(calls_while_ending) T(every_kind_of_recipient) \
     T(an_upload_arrives_though_the_receiver_closed_first) T(a_peer_that_leaves_is_an_error) \
     T(low_memory_for_keys_and_records) T(low_memory_for_files) T(low_memory_for_passphrases) \
-    T(low_memory_for_channels) T(a_passphrase_loses_its_line_end)
+    T(low_memory_for_channels) T(a_passphrase_loses_its_line_end) \
+    T(a_keys_life) T(key_ids) T(every_kind_of_lock) T(refused_locks_change_nothing) \
+    T(outside_keys) T(failing_outside_keys) T(a_stream_outlives_its_outside_key) T(file_keys_are_wiped) \
+    T(plugins_and_their_prompts) T(failing_prompts) T(a_plugin_that_dies) \
+    T(reading_age_files) T(writing_age_files) T(every_reader_of_age_files) T(age_passphrases) \
+    T(inspection) T(rewrapping_and_rekeying) \
+    T(low_memory_for_keyring_changes) T(low_memory_for_age_files) T(low_memory_for_outside_keys_and_plugins) \
+    T(low_memory_for_headers)
 
 #define DECLARE(name) void name(void);
 TESTS(DECLARE)

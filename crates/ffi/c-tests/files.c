@@ -5,8 +5,6 @@
 
 #include "check.h"
 
-#define PLAIN "samples/plain.txt"
-
 static sealwright_encryptor *encryptor;
 static sealwright_decryptor *decryptor;
 

@@ -1,7 +1,9 @@
 /* Runs the test that is named, or lists them all. ../test prepares the working directory. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -55,6 +57,16 @@ bytes contents(const char *path) {
 void write_file(const char *path, bytes data) {
     FILE *file = fopen(path, "wb");
     CHECK(file && (!data.len || fwrite(data.data, 1, data.len, file) == data.len) && fclose(file) == 0);
+}
+
+/* Valgrind does not soon reuse freed memory, so there a buffer that was not wiped is always found. */
+bool is_left_at(const void *place, const uint8_t *secret, size_t len) {
+    uint8_t found[64];
+    int self = open("/proc/self/mem", O_RDONLY);
+    CHECK(self >= 0 && len <= sizeof found);
+    ssize_t count = pread(self, found, len, (off_t)(uintptr_t)place);
+    close(self);
+    return count > 0 && same(found, (size_t)count, secret, len);
 }
 
 static size_t smaller(size_t a, size_t b) {

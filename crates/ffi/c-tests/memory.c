@@ -1,6 +1,7 @@
 /* Calls in a process that has little memory or none. Each must succeed or say so, and never abort. */
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -371,6 +372,169 @@ void low_memory_for_passphrases(void) {
     SWEEP(opening);
     locked_identity = contents("locked.identity");
     SWEEP(unlocking);
+}
+
+static sealwright_status many_changed(void) {
+    sealwright_keyring *made;
+    size_t len;
+    TRY(sealwright_keyring_change(many_keys, SEALWRIGHT_KEY_ADD, NULL, &made));
+    return sealwright_keyring_ids(made, (char *)out.data, out.len, &len);
+}
+
+static sealwright_status many_changed_on_disk(void) {
+    sealwright_keyring *made;
+    return sealwright_keyring_change_file("many.keys", decryptor, SEALWRIGHT_KEY_ADD, NULL, &made);
+}
+
+static sealwright_status many_locked(void) {
+    return sealwright_keyring_lock_file("many.keys", NULL, encryptor);
+}
+
+static sealwright_status many_loaded_locked(void) {
+    sealwright_keyring *made;
+    return sealwright_keyring_load_locked("many.keys", decryptor, &made);
+}
+
+static sealwright_status many_written_locked(void) {
+    sealwright_keyring *made;
+    TRY(sealwright_keyring_write_locked(many_keys, encryptor, write_out, NULL));
+    TRY(sealwright_keyring_parse_locked(out.data, written, decryptor, &made));
+    return sealwright_keyring_save_locked(many_keys, encryptor, "saved.keys");
+}
+
+static sealwright_status many_unlocked(void) {
+    return sealwright_keyring_unlock_file("many.keys", decryptor);
+}
+
+static void use(pair keys) {
+    encryptor = keys.encryptor, decryptor = keys.decryptor;
+}
+
+void low_memory_for_keyring_changes(void) {
+    sealwright_keyring *changed;
+    size_t len;
+    prepare();
+    SWEEP(many_changed);
+    SWEEP(many_changed_on_disk);
+    use(named_pair("age"));
+    SWEEP(many_locked);
+    SWEEP(many_changed_on_disk);
+    SWEEP(many_loaded_locked);
+    SWEEP(many_written_locked);
+    SWEEP(many_unlocked);
+    /* Only the calls that succeeded have added a key. */
+    OK(sealwright_keyring_load("many.keys", &changed));
+    FAILS(BUFFER, sealwright_keyring_ids(changed, NULL, 0, &len));
+    CHECK(len == 4002 * SEALWRIGHT_KEY_ID_SIZE);
+}
+
+void low_memory_for_age_files(void) {
+    prepare();
+    use(named_pair("age"));
+    OK(sealwright_encryptor_set_format(encryptor, SEALWRIGHT_FORMAT_AGE));
+    sweep_files();
+    SWEEP(seeking);
+    OK(sealwright_encryptor_set_armor(encryptor, true));
+    sweep_files();
+
+    /* scrypt is to need more than a file does anyway. */
+    use(passphrase_pair("open sesame"));
+    OK(sealwright_encryptor_set_format(encryptor, SEALWRIGHT_FORMAT_AGE));
+    OK(sealwright_encryptor_set_passphrase_cost(encryptor, 8192, 3, 4));
+    SWEEP(round_trip);
+    SWEEP(opening);
+}
+
+static service outside = {.mask = 0x55};
+
+static ptrdiff_t agree(void *unused, const sealwright_prompt *prompt, uint8_t *answer, size_t capacity) {
+    (void)unused, (void)prompt, (void)answer, (void)capacity;
+    return 0;
+}
+
+static sealwright_status many_callbacks(void) {
+    /* More than the library's own reserve could hold. */
+    for (int i = 0; i < 3000; i++) {
+        TRY(sealwright_decryptor_new(&decryptor));
+        TRY(sealwright_decryptor_add_external(decryptor, "kms", service_convert, &outside));
+        TRY(sealwright_decryptor_set_prompt(decryptor, agree, NULL));
+    }
+    return SEALWRIGHT_OK;
+}
+
+void low_memory_for_outside_keys_and_plugins(void) {
+    prepare();
+    SWEEP(many_callbacks);
+    use(service_pair("kms", &outside));
+    SWEEP(round_trip);
+    SWEEP(opening);
+
+    /* A plugin inherits the limit, so this one lifts it. */
+    char here[1000], *search = malloc(strlen(getenv("PATH")) + sizeof here + 1);
+    const char script[] = "#!/bin/sh\nulimit -Sv \"$(ulimit -Hv)\"\nPATH=${PATH#*:}\nexec age-plugin-toy \"$@\"\n";
+    write_file("age-plugin-toy", (bytes){(uint8_t *)script, sizeof script - 1});
+    CHECK(chmod("age-plugin-toy", 0700) == 0 && getcwd(here, sizeof here) && search);
+    sprintf(search, "%s:%s", here, getenv("PATH"));
+    CHECK(setenv("PATH", search, 1) == 0);
+    use(named_pair("escape"));
+    OK(sealwright_encryptor_set_prompt(encryptor, agree, NULL));
+    SWEEP(round_trip);
+    SWEEP(opening);
+}
+
+static sealwright_status inspecting(void) {
+    size_t len;
+    sealwright_status status = sealwright_inspect_file("sealed", NULL, 0, &len);
+    return status == SEALWRIGHT_ERROR_BUFFER ? SEALWRIGHT_OK : status;
+}
+
+static sealwright_status rewriting(void) {
+    size_t dropped;
+    TRY(sealwright_rewrap_file(decryptor, encryptor, "sealed", &dropped));
+    return sealwright_rekey_file(decryptor, encryptor, "sealed", &dropped);
+}
+
+static sealwright_status finding_no_key(void) {
+    sealwright_status status = opening();
+    return status == SEALWRIGHT_ERROR_REJECTED && last_error_has("no key fits") ? SEALWRIGHT_OK : status;
+}
+
+/* An age file for nobody, whose one stanza has many arguments and a long body. */
+static void write_long_age_header(int arguments, int lines) {
+    FILE *file = fopen("sealed", "w");
+    CHECK(file && fputs("age-encryption.org/v1\n-> x", file) >= 0);
+    while (arguments--)
+        fputs(" x", file);
+    while (lines--)
+        fprintf(file, "\n%064d", 0);
+    CHECK(fprintf(file, "\n\n--- %043d\n%032d", 0, 0) > 0 && fclose(file) == 0);
+}
+
+void low_memory_for_headers(void) {
+    char name[256] = {0};
+    prepare();
+    use(keyring_pair(keyring));
+    OK(sealwright_encrypt_file(encryptor, "large", "sealed", true));
+    SWEEP(rewriting);
+
+    /* As many slots as a file may have, with names that grow the most in JSON. */
+    memset(name, 1, sizeof name - 1);
+    outside.thread = pthread_self();
+    for (int i = 1; i < 1024; i++) {
+        name[0] = (char)('A' + i % 32), name[1] = (char)('A' + i / 32);
+        OK(sealwright_encryptor_add_external(encryptor, name, service_convert, &outside));
+    }
+    OK(sealwright_encrypt_file(encryptor, "large", "sealed", true));
+    SWEEP(inspecting);
+    SWEEP(rewriting);
+    CHECK(opens_to(decryptor, "sealed", "large"));
+
+    use(named_pair("age"));
+    for (int wordy = 0; wordy < 2; wordy++) {
+        write_long_age_header(wordy ? 32000 : 1, wordy ? 1 : 50000);
+        SWEEP(inspecting);
+        SWEEP(finding_no_key);
+    }
 }
 
 static sealwright_status conversation(void) {

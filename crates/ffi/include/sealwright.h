@@ -19,6 +19,9 @@
  *   passed to that handle.
  * - A callback must return normally, and must not use the handle that called it. Do not cancel a
  *   thread inside a call.
+ * - A callback runs on the thread that made the call, so on several at once if they share its
+ *   handle. Its `user` pointer stays the caller's, and must be valid until the handle's last use;
+ *   _free calls nothing. A writer or a reader, once made, needs no encryptor's or decryptor's.
  * - A call needs up to 128 KiB of stack, besides what its callbacks use.
  */
 
@@ -57,6 +60,16 @@
 #define SEALWRIGHT_HELLO_LEN 32
 
 /*
+ Our own format for files, which is the default.
+ */
+#define SEALWRIGHT_FORMAT_SEALWRIGHT 0
+
+/*
+ The format of age. It takes either recipients or a passphrase, and no context or padding.
+ */
+#define SEALWRIGHT_FORMAT_AGE 1
+
+/*
  Flex's fastest mode. A pair of nonce and associated data MUST NEVER REPEAT under one handle's
  key and setup data: use a counter, or at least 24 random bytes.
  */
@@ -91,6 +104,51 @@
  What each chunk adds to its data bytes on the wire.
  */
 #define SEALWRIGHT_CHUNK_OVERHEAD 17
+
+/*
+ The room that a key's id takes: 8 hexadecimal digits and a NUL.
+ */
+#define SEALWRIGHT_KEY_ID_SIZE 9
+
+/*
+ Adds a new key at the end of a keyring, where it only decrypts.
+ */
+#define SEALWRIGHT_KEY_ADD 1
+
+/*
+ Makes the key with the given id the primary.
+ */
+#define SEALWRIGHT_KEY_PROMOTE 2
+
+/*
+ Removes the key with the given id, which must not be the primary.
+ */
+#define SEALWRIGHT_KEY_RETIRE 3
+
+/*
+ Adds a new key and promotes it, in one step.
+ */
+#define SEALWRIGHT_KEY_ROTATE 4
+
+/*
+ A prompt that only tells the user something, such as to touch a token. Return 0.
+ */
+#define SEALWRIGHT_PROMPT_MESSAGE 1
+
+/*
+ A prompt for text. Write it as UTF-8, with no line end or NUL, and return its length.
+ */
+#define SEALWRIGHT_PROMPT_TEXT 2
+
+/*
+ The same for a secret, such as a PIN, which must not be echoed.
+ */
+#define SEALWRIGHT_PROMPT_SECRET 3
+
+/*
+ A prompt for a choice. Return 1 for `yes` or 0 for `no`.
+ */
+#define SEALWRIGHT_PROMPT_CONFIRM 4
 
 /*
  What a call came to. Later versions may add errors.
@@ -137,7 +195,7 @@ typedef enum sealwright_status {
      */
     SEALWRIGHT_ERROR_EXISTS = 9,
     /*
-     A file, a callback or the system's random source failed.
+     A file, a callback, a plugin or the system's random source failed.
      */
     SEALWRIGHT_ERROR_IO = 10,
     /*
@@ -159,13 +217,13 @@ typedef enum sealwright_status {
 typedef struct sealwright_channel sealwright_channel;
 
 /*
- What may open files. It can open any number of them.
+ What may open files, ours and age's. It can open any number of them.
  */
 typedef struct sealwright_decryptor sealwright_decryptor;
 
 /*
- Who may open new files, and how they are laid out. Give it at least one keyring, passphrase or
- recipient: any one of them opens the file. It can make any number of files.
+ Who may open new files, and how they are laid out. Give it at least one keyring, passphrase,
+ recipient or outside key: any one of them opens the file. It can make any number of files.
  */
 typedef struct sealwright_encryptor sealwright_encryptor;
 
@@ -267,6 +325,21 @@ typedef ptrdiff_t (*sealwright_read_fn)(void *user, uint8_t *buffer, size_t len)
 typedef ptrdiff_t (*sealwright_write_fn)(void *user, const uint8_t *data, size_t len);
 
 /*
+ Encrypts or decrypts `input` with an outside key and no associated data, into `out`. Returns the
+ length of the result, or a negated errno value. After -EINTR it is called again. -ECANCELED ends
+ the call at once; after any other error a decryptor still tries its other keys.
+
+ `out_capacity` is 16 KiB more than `input_len`. Both buffers belong to the library and last until
+ the callback returns. The one with the plaintext holds a file's key: the library wipes it, and
+ the callback should wipe its own copies.
+ */
+typedef ptrdiff_t (*sealwright_external_fn)(void *user,
+                                            const uint8_t *input,
+                                            size_t input_len,
+                                            uint8_t *out,
+                                            size_t out_capacity);
+
+/*
  As `sealwright_read_fn`, from `offset`.
  */
 typedef ptrdiff_t (*sealwright_read_at_fn)(void *user, uint8_t *buffer, size_t len, uint64_t offset);
@@ -308,6 +381,45 @@ typedef struct sealwright_hazmat_counters {
      */
     uint64_t chunks;
 } sealwright_hazmat_counters;
+
+/*
+ What a plugin says or asks. The strings are UTF-8 with no control code but the line feed.
+ */
+typedef struct sealwright_prompt {
+    /*
+     A SEALWRIGHT_PROMPT_ value.
+     */
+    uint32_t kind;
+    /*
+     The plugin's program, such as "age-plugin-yubikey".
+     */
+    const char *plugin;
+    /*
+     The message or the question.
+     */
+    const char *text;
+    /*
+     What to call agreement. It is null unless the prompt is a choice.
+     */
+    const char *yes;
+    /*
+     What to call refusal. It may be null in a choice too.
+     */
+    const char *no;
+} sealwright_prompt;
+
+/*
+ Puts a plugin's prompt to the user. Returns what its kind says, or a negated errno value. After
+ -EINTR it is called again. -ENOTTY says that nobody can answer, and leaves the rest to the plugin.
+ Any other error ends the plugin, and -ECANCELED also ends the call at once.
+
+ `answer_capacity` is 4 KiB. `prompt`, its strings and `answer` belong to the library and last
+ until the callback returns. The library wipes `answer`.
+ */
+typedef ptrdiff_t (*sealwright_prompt_fn)(void *user,
+                                          const struct sealwright_prompt *prompt,
+                                          uint8_t *answer,
+                                          size_t answer_capacity);
 
 /*
  One row of a batch. Rows may share their bytes, such as one `ad` for a whole column.
@@ -492,6 +604,60 @@ enum sealwright_status sealwright_opener_finish(struct sealwright_opener *opener
 void sealwright_opener_free(struct sealwright_opener *opener);
 
 /*
+ Makes a decryptor with no keys and an empty context.
+ */
+enum sealwright_status sealwright_decryptor_new(struct sealwright_decryptor **decryptor);
+
+/*
+ Also tries every key of `keyring`.
+ */
+enum sealwright_status sealwright_decryptor_add_keyring(struct sealwright_decryptor *decryptor,
+                                                        const struct sealwright_keyring *keyring);
+
+/*
+ Also tries the keys in the contents of an age identity file or an SSH private key.
+ `passphrase` unlocks one that is protected, and may be null. Unusable lines among usable ones
+ are skipped, and a failure leaves the decryptor as it was.
+
+ For a plugin's identity, its program `age-plugin-NAME` must be on PATH. No other plugin is run,
+ whatever a file names.
+ */
+enum sealwright_status sealwright_decryptor_add_identity(struct sealwright_decryptor *decryptor,
+                                                         const uint8_t *contents,
+                                                         size_t contents_len,
+                                                         const char *passphrase);
+
+/*
+ Also tries a passphrase, in UTF-8, in place of any earlier one.
+ */
+enum sealwright_status sealwright_decryptor_set_passphrase(struct sealwright_decryptor *decryptor,
+                                                           const char *passphrase);
+
+/*
+ Sets the most memory that a file may ask for to try its passphrase. The default is 2 GiB.
+ */
+enum sealwright_status sealwright_decryptor_set_max_passphrase_memory(struct sealwright_decryptor *decryptor,
+                                                                      uint64_t bytes);
+
+/*
+ Sets the context that the file was made with. An age file has none, and is then refused.
+ */
+enum sealwright_status sealwright_decryptor_set_context(struct sealwright_decryptor *decryptor,
+                                                        const uint8_t *context,
+                                                        size_t context_len);
+
+/*
+ Sets the threads for `sealwright_decrypt_file`. The default, 0, is one for each core, up to 8.
+ */
+enum sealwright_status sealwright_decryptor_set_threads(struct sealwright_decryptor *decryptor,
+                                                        size_t threads);
+
+/*
+ Frees a decryptor.
+ */
+void sealwright_decryptor_free(struct sealwright_decryptor *decryptor);
+
+/*
  Makes an encryptor for nobody yet, with no context, padding or armor.
  */
 enum sealwright_status sealwright_encryptor_new(struct sealwright_encryptor **encryptor);
@@ -505,6 +671,8 @@ enum sealwright_status sealwright_encryptor_add_keyring(struct sealwright_encryp
 /*
  Lets the owner of a public key open the file: "age1...", or an ssh-ed25519 or ssh-rsa line.
  After the last, ask `sealwright_encryptor_mixes_post_quantum`.
+
+ For a plugin's recipient, its program `age-plugin-NAME` must be on PATH, and runs for each file.
  */
 enum sealwright_status sealwright_encryptor_add_recipient(struct sealwright_encryptor *encryptor,
                                                           const char *recipient);
@@ -524,7 +692,8 @@ enum sealwright_status sealwright_encryptor_set_passphrase(struct sealwright_enc
 
 /*
  Sets Argon2id's work for each guess at the passphrase. The default is 256 MiB, 3 passes and 4
- lanes. Readers refuse more than 2 GiB, 16 passes or 64 lanes.
+ lanes. Readers refuse more than 2 GiB, 16 passes or 64 lanes. For an age file, the memory is
+ scrypt's and must be a power of two, and the passes and lanes must stay 3 and 4.
  */
 enum sealwright_status sealwright_encryptor_set_passphrase_cost(struct sealwright_encryptor *encryptor,
                                                                 uint32_t memory_kib,
@@ -545,6 +714,13 @@ enum sealwright_status sealwright_encryptor_set_padding(struct sealwright_encryp
                                                         bool padded);
 
 /*
+ Sets the format, a SEALWRIGHT_FORMAT_ value. A setting that it cannot honour gives
+ SEALWRIGHT_ERROR_ARGUMENT when a file is started.
+ */
+enum sealwright_status sealwright_encryptor_set_format(struct sealwright_encryptor *encryptor,
+                                                       uint32_t format);
+
+/*
  Writes the file as text.
  */
 enum sealwright_status sealwright_encryptor_set_armor(struct sealwright_encryptor *encryptor,
@@ -557,9 +733,36 @@ enum sealwright_status sealwright_encryptor_set_threads(struct sealwright_encryp
                                                         size_t threads);
 
 /*
+ Frees an encryptor.
+ */
+void sealwright_encryptor_free(struct sealwright_encryptor *encryptor);
+
+/*
+ Lets an outside key, such as one in a KMS or an HSM, open the file. `name`, 1 to 255 bytes of
+ UTF-8, is stored in the clear. `encrypt` runs once for each file, and its failure gives
+ SEALWRIGHT_ERROR_IO. `user` goes to it, and may be null.
+ */
+enum sealwright_status sealwright_encryptor_add_external(struct sealwright_encryptor *encryptor,
+                                                         const char *name,
+                                                         sealwright_external_fn encrypt,
+                                                         void *user);
+
+/*
+ Also tries an outside key. `decrypt` gets only what a file holds under exactly this `name`, which
+ is not yet known to be authentic. `user` goes to it, and may be null.
+
+ If it fails and no other key fits, the call gives SEALWRIGHT_ERROR_IO. To say instead that its
+ input is not authentic, which gives SEALWRIGHT_ERROR_REJECTED, it returns 0.
+ */
+enum sealwright_status sealwright_decryptor_add_external(struct sealwright_decryptor *decryptor,
+                                                         const char *name,
+                                                         sealwright_external_fn decrypt,
+                                                         void *user);
+
+/*
  Encrypts the file `from` into the file `to`, which appears whole, with mode 0600, or not at all.
- Even with `overwrite`, `to` may not be `from`, or a file that a keyring had been loaded from or
- saved to when it was added. A `from` that shrinks meanwhile gives SEALWRIGHT_ERROR_IO.
+ Even with `overwrite`, `to` may not be `from`, or a file that an added keyring was loaded from or
+ saved to. A `from` that shrinks meanwhile gives SEALWRIGHT_ERROR_IO.
 
  Success means that `to` is synced. A failure leaves it as it was, unless it is a pipe or a device,
  or the last error says that it was written.
@@ -570,57 +773,6 @@ enum sealwright_status sealwright_encrypt_file(const struct sealwright_encryptor
                                                bool overwrite);
 
 /*
- Frees an encryptor.
- */
-void sealwright_encryptor_free(struct sealwright_encryptor *encryptor);
-
-/*
- Makes a decryptor with no keys and an empty context.
- */
-enum sealwright_status sealwright_decryptor_new(struct sealwright_decryptor **decryptor);
-
-/*
- Also tries every key of `keyring`.
- */
-enum sealwright_status sealwright_decryptor_add_keyring(struct sealwright_decryptor *decryptor,
-                                                        const struct sealwright_keyring *keyring);
-
-/*
- Also tries the keys in the contents of an age identity file or an SSH private key.
- `passphrase` unlocks one that is protected, and may be null. Unusable lines among usable ones
- are skipped, and a failure leaves the decryptor as it was.
- */
-enum sealwright_status sealwright_decryptor_add_identity(struct sealwright_decryptor *decryptor,
-                                                         const uint8_t *contents,
-                                                         size_t contents_len,
-                                                         const char *passphrase);
-
-/*
- Also tries a passphrase, in UTF-8, in place of any earlier one.
- */
-enum sealwright_status sealwright_decryptor_set_passphrase(struct sealwright_decryptor *decryptor,
-                                                           const char *passphrase);
-
-/*
- Sets the most memory that a file may ask for to try its passphrase. The default is 2 GiB.
- */
-enum sealwright_status sealwright_decryptor_set_max_passphrase_memory(struct sealwright_decryptor *decryptor,
-                                                                      uint64_t bytes);
-
-/*
- Sets the context that the file was made with.
- */
-enum sealwright_status sealwright_decryptor_set_context(struct sealwright_decryptor *decryptor,
-                                                        const uint8_t *context,
-                                                        size_t context_len);
-
-/*
- Sets the threads for `sealwright_decrypt_file`. The default, 0, is one for each core, up to 8.
- */
-enum sealwright_status sealwright_decryptor_set_threads(struct sealwright_decryptor *decryptor,
-                                                        size_t threads);
-
-/*
  Decrypts the file `from` into the file `to`, by the rules of `sealwright_encrypt_file`.
  Unless all of `from` is authentic, `to` stays as it was; a pipe or a device has then been given
  the authentic part.
@@ -629,11 +781,6 @@ enum sealwright_status sealwright_decrypt_file(const struct sealwright_decryptor
                                                const char *from,
                                                const char *to,
                                                bool overwrite);
-
-/*
- Frees a decryptor.
- */
-void sealwright_decryptor_free(struct sealwright_decryptor *decryptor);
 
 /*
  Starts a file and writes its header. `user` goes to the callback, and may be null.
@@ -905,6 +1052,26 @@ enum sealwright_status sealwright_hazmat_receiver_restore(struct sealwright_hazm
 void sealwright_hazmat_receiver_free(struct sealwright_hazmat_receiver *receiver);
 
 /*
+ Describes a file, ours or age's, as the JSON of `sealwright inspect --json`. No NUL is added. It
+ needs no key, so nothing that it says is known to be authentic.
+
+ `contents` must hold the header. "payload_bytes" is right only if it holds the whole file.
+ */
+enum sealwright_status sealwright_inspect(const uint8_t *contents,
+                                          size_t contents_len,
+                                          uint8_t *out,
+                                          size_t out_capacity,
+                                          size_t *out_len);
+
+/*
+ As `sealwright_inspect`, for the file at `path`. Each call reads the header anew.
+ */
+enum sealwright_status sealwright_inspect_file(const char *path,
+                                               uint8_t *out,
+                                               size_t out_capacity,
+                                               size_t *out_len);
+
+/*
  Makes a keyring with one new random key.
  */
 enum sealwright_status sealwright_keyring_generate(struct sealwright_keyring **keyring);
@@ -917,21 +1084,21 @@ enum sealwright_status sealwright_keyring_from_key(const uint8_t *key,
                                                    struct sealwright_keyring **keyring);
 
 /*
- Reads the contents of a keyring file.
+ Reads the contents of a keyring file. A locked one gives SEALWRIGHT_ERROR_KEY.
  */
 enum sealwright_status sealwright_keyring_parse(const uint8_t *contents,
                                                 size_t contents_len,
                                                 struct sealwright_keyring **keyring);
 
 /*
- Reads a keyring file, such as `sealwright keygen` writes.
+ Reads a keyring file, such as `sealwright keygen` writes. A locked one gives SEALWRIGHT_ERROR_KEY.
  */
 enum sealwright_status sealwright_keyring_load(const char *path,
                                                struct sealwright_keyring **keyring);
 
 /*
- Adds a new primary key to a keyring file, atomically, and gives the keyring that it now holds.
- A failure leaves the file as it was, unless the last error says that it was replaced.
+ Adds a new primary key to a plain keyring file, atomically, and gives the keyring that it now
+ holds. A failure leaves the file as it was, unless the last error says that it was replaced.
  */
 enum sealwright_status sealwright_keyring_rotate_file(const char *path,
                                                       struct sealwright_keyring **keyring);
@@ -951,9 +1118,95 @@ enum sealwright_status sealwright_keyring_to_text(const struct sealwright_keyrin
                                                   size_t *out_len);
 
 /*
+ Gives the ids of the keys, the primary's first. They are public. Each is a string, and they lie
+ SEALWRIGHT_KEY_ID_SIZE bytes apart, so `*out_len` is that many for each key.
+ */
+enum sealwright_status sealwright_keyring_ids(const struct sealwright_keyring *keyring,
+                                              char *out,
+                                              size_t out_capacity,
+                                              size_t *out_len);
+
+/*
  Frees a keyring.
  */
 void sealwright_keyring_free(struct sealwright_keyring *keyring);
+
+/*
+ Makes a copy of `keyring` with one change, a SEALWRIGHT_KEY_ value. `id` is null to add or rotate.
+ An id that the keyring lacks gives SEALWRIGHT_ERROR_KEY. A failure makes `*changed` null, so it
+ should not be the variable that holds `keyring`.
+ */
+enum sealwright_status sealwright_keyring_change(const struct sealwright_keyring *keyring,
+                                                 uint32_t change,
+                                                 const char *id,
+                                                 struct sealwright_keyring **changed);
+
+/*
+ As `sealwright_keyring_change`, in a keyring file, and gives the keyring that it now holds.
+ `decryptor` is null for a plain file, and unlocks a locked one, which keeps its lock.
+
+ The file is replaced atomically, and keeps its comments and permissions. A failure leaves it as it
+ was, unless the last error says that it was replaced.
+ */
+enum sealwright_status sealwright_keyring_change_file(const char *path,
+                                                      const struct sealwright_decryptor *decryptor,
+                                                      uint32_t change,
+                                                      const char *id,
+                                                      struct sealwright_keyring **changed);
+
+/*
+ Reads the contents of a locked keyring file with `decryptor`, whose context does not count. A
+ plain one gives SEALWRIGHT_ERROR_KEY, since anyone could have put it in a locked one's place. One
+ that `decryptor` does not open gives SEALWRIGHT_ERROR_REJECTED.
+ */
+enum sealwright_status sealwright_keyring_parse_locked(const uint8_t *contents,
+                                                       size_t contents_len,
+                                                       const struct sealwright_decryptor *decryptor,
+                                                       struct sealwright_keyring **keyring);
+
+/*
+ As `sealwright_keyring_parse_locked`, for the file at `path`.
+ */
+enum sealwright_status sealwright_keyring_load_locked(const char *path,
+                                                      const struct sealwright_decryptor *decryptor,
+                                                      struct sealwright_keyring **keyring);
+
+/*
+ As `sealwright_keyring_save_new`, but locked: the passphrase of `encryptor`, or any one of its
+ recipients and outside keys, unlocks it. Its context and layout do not count, and an encryptor
+ with a keyring is refused. The keys do not touch the disk in the clear.
+
+ A lock keeps the keys secret. It does not stop whoever can write the file from replacing it.
+ */
+enum sealwright_status sealwright_keyring_save_locked(const struct sealwright_keyring *keyring,
+                                                      const struct sealwright_encryptor *encryptor,
+                                                      const char *path);
+
+/*
+ Gives `write` the text that `sealwright_keyring_save_locked` would save, whose length is not known
+ until the lock is made. No NUL is added. `user` goes to the callback, and may be null.
+ */
+enum sealwright_status sealwright_keyring_write_locked(const struct sealwright_keyring *keyring,
+                                                       const struct sealwright_encryptor *encryptor,
+                                                       sealwright_write_fn write,
+                                                       void *user);
+
+/*
+ Locks a keyring file in place, by the rules of `sealwright_keyring_save_locked` and
+ `sealwright_keyring_change_file`. `decryptor` is null for a plain file, and unlocks a locked one,
+ whose whole lock is then replaced. Backups and freed disk blocks may still hold the old file.
+ Nothing checks that the new lock opens, so keep a copy until you have loaded the result.
+ */
+enum sealwright_status sealwright_keyring_lock_file(const char *path,
+                                                    const struct sealwright_decryptor *decryptor,
+                                                    const struct sealwright_encryptor *encryptor);
+
+/*
+ Turns a locked keyring file into a plain one, by the rules of `sealwright_keyring_change_file`.
+ THIS PUTS ITS KEYS ON THE DISK IN THE CLEAR. To use them, call `sealwright_keyring_load_locked`.
+ */
+enum sealwright_status sealwright_keyring_unlock_file(const char *path,
+                                                      const struct sealwright_decryptor *decryptor);
 
 /*
  Why this thread's latest failed call failed, or "" if none has. It never holds a secret.
@@ -961,6 +1214,21 @@ void sealwright_keyring_free(struct sealwright_keyring *keyring);
  The string is valid until the thread's next failed call, or its end.
  */
 const char *sealwright_last_error(void);
+
+/*
+ Sets the callback for the prompts of recipients' plugins, in place of any earlier one. Without
+ one, a plugin is told that nobody can answer. `user` goes to it, and may be null.
+ */
+enum sealwright_status sealwright_encryptor_set_prompt(struct sealwright_encryptor *encryptor,
+                                                       sealwright_prompt_fn prompt,
+                                                       void *user);
+
+/*
+ As `sealwright_encryptor_set_prompt`, for the plugins of identities.
+ */
+enum sealwright_status sealwright_decryptor_set_prompt(struct sealwright_decryptor *decryptor,
+                                                       sealwright_prompt_fn prompt,
+                                                       void *user);
 
 /*
  The usual kind: equal values give unrelated records, 52 bytes longer than the value.
@@ -1097,6 +1365,34 @@ enum sealwright_status sealwright_records_open_batch(const struct sealwright_rec
                                                      uint8_t *out,
                                                      size_t out_capacity,
                                                      size_t *out_len);
+
+/*
+ Replaces the readers of the file at `path`, which `decryptor` must open, with those of
+ `encryptor`. The file keeps its context, layout, armor, permissions and times. It is replaced
+ atomically, and a failure leaves it as it was, unless the last error says that it was replaced.
+
+ `*dropped` is how many of its former readers may have lost it; tell the user unless that is 0.
+ Only keys and outside keys can be recognised, so recipients and passphrases always count.
+
+ The file's own key stays, so a former reader who kept the old header can still read it. After a
+ leak, and for an age file, use `sealwright_rekey_file`.
+ */
+enum sealwright_status sealwright_rewrap_file(const struct sealwright_decryptor *decryptor,
+                                              const struct sealwright_encryptor *encryptor,
+                                              const char *path,
+                                              size_t *dropped);
+
+/*
+ As `sealwright_rewrap_file`, but also encrypts the data again under a new file key. A former
+ reader can still forge files for every key that shared a file with them, so to shut one out, rekey
+ to a key that never did.
+
+ An age file becomes one of ours, with the context and padding of `encryptor`.
+ */
+enum sealwright_status sealwright_rekey_file(const struct sealwright_decryptor *decryptor,
+                                             const struct sealwright_encryptor *encryptor,
+                                             const char *path,
+                                             size_t *dropped);
 
 /*
  A static description of a `sealwright_status`. It takes any number.

@@ -20,12 +20,12 @@ pub type sealwright_read_at_fn = Option<
 pub type sealwright_write_fn =
     Option<unsafe extern "C" fn(user: *mut c_void, data: *const u8, len: usize) -> isize>;
 
-fn present<F>(callback: Option<F>) -> Result<F> {
+pub(crate) fn present<F>(callback: Option<F>) -> Result<F> {
     callback.ok_or_else(|| Failure::argument("a callback is null"))
 }
 
 /// What a callback's return value means, when it was given `len` bytes.
-fn outcome(returned: isize, len: usize) -> io::Result<usize> {
+pub(crate) fn outcome(returned: isize, len: usize) -> io::Result<usize> {
     match (
         usize::try_from(returned),
         i32::try_from(returned.unsigned_abs()),
@@ -53,6 +53,13 @@ impl Read for Source {
         // SAFETY: the callback is valid, as `new` says, and the length is the buffer's.
         let returned = unsafe { (self.read)(self.user, buffer.as_mut_ptr(), buffer.len()) };
         outcome(returned, buffer.len())
+    }
+}
+
+impl Seek for Source {
+    /// Always fails, which tells the library to stream.
+    fn seek(&mut self, _: SeekFrom) -> io::Result<u64> {
+        Err(io::ErrorKind::NotSeekable.into())
     }
 }
 
@@ -99,6 +106,7 @@ impl Write for Duplex {
 }
 
 /// The first `len` bytes of what a callback reads by offset.
+#[derive(Clone)]
 pub(crate) struct Store {
     read_at: unsafe extern "C" fn(*mut c_void, *mut u8, usize, u64) -> isize,
     user: *mut c_void,

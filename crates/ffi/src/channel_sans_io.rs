@@ -1,6 +1,6 @@
 //! The channel for callers that do their own I/O.
 
-use sealwright::channel::{Event, HELLO_LEN, Handshake, Opener, Sealer};
+use sealwright::channel::{Error, Event, HELLO_LEN, Handshake, Opener, Outbox};
 
 use crate::call::{Call, Loan, export, hand_over, handle};
 use crate::channel::{sealwright_channel_options, to_options, to_role};
@@ -18,9 +18,8 @@ pub struct sealwright_handshake(Option<Handshake>);
 /// The sending direction of such a channel. All that it gives must reach the peer, in order.
 /// It refuses to work in a forked process.
 pub struct sealwright_sealer {
-    sealer: Sealer,
-    wire: Vec<u8>,
-    /// How much of `wire` is on loan.
+    outbox: Outbox,
+    /// How much of the outbox is on loan. The next call takes it as sent.
     lent: usize,
 }
 
@@ -31,16 +30,12 @@ impl sealwright_sealer {
     fn lend(
         &mut self,
         loan: Loan,
-        step: impl FnOnce(
-            &mut Sealer,
-            &mut Vec<u8>,
-        ) -> std::result::Result<(), sealwright::channel::Error>,
+        step: impl FnOnce(&mut Outbox) -> std::result::Result<(), Error>,
     ) -> Result {
-        // A step that failed may have left a change of key, which must go out with this one.
-        self.wire.drain(..std::mem::take(&mut self.lent));
-        step(&mut self.sealer, &mut self.wire)?;
-        self.lent = self.wire.len();
-        loan.lend(&self.wire);
+        self.outbox.advance(std::mem::take(&mut self.lent));
+        step(&mut self.outbox)?;
+        self.lent = self.outbox.waiting().len();
+        loan.lend(self.outbox.waiting());
         Ok(())
     }
 }
@@ -84,8 +79,8 @@ pub unsafe extern "C" fn sealwright_handshake_finish(
         memory::require(0)?;
         let handshake = handshake.take().ok_or_else(Failure::finished)?;
         let (sealer, opener) = handshake.finish(&hello)?;
-        let (wire, lent) = (Vec::new(), 0);
-        hand_over(places.0, sealwright_sealer { sealer, wire, lent });
+        let outbox = Outbox::new(sealer);
+        hand_over(places.0, sealwright_sealer { outbox, lent: 0 });
         hand_over(places.1, sealwright_opener(opener));
         Ok(())
     })
@@ -112,7 +107,7 @@ pub unsafe extern "C" fn sealwright_sealer_seal(
             call.loan(wire, wire_len)?,
             call.input(message, message_len)?,
         );
-        handle(sealer)?.lend(loan, |sealer, wire| sealer.seal(message, wire))
+        handle(sealer)?.lend(loan, |outbox| outbox.seal(message))
     })
 }
 
@@ -127,7 +122,7 @@ pub unsafe extern "C" fn sealwright_sealer_close(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let loan = call.loan(wire, wire_len)?;
-        handle(sealer)?.lend(loan, Sealer::close)
+        handle(sealer)?.lend(loan, Outbox::close)
     })
 }
 

@@ -3,13 +3,15 @@
 use std::ffi::c_void;
 use std::io::{Read, Write};
 
-use sealwright::file::{Reader, SeekableReader, Writer};
+use sealwright::Error;
+use sealwright::file::{Decryptor, Plaintext, SeekableReader, Writer, summarize};
 
 use crate::call::{Call, export, handle};
 use crate::callback::{
     Sink, Source, Store, sealwright_read_at_fn, sealwright_read_fn, sealwright_write_fn,
 };
-use crate::file::{sealwright_decryptor, sealwright_encryptor};
+use crate::decryptor::sealwright_decryptor;
+use crate::encryptor::sealwright_encryptor;
 use crate::status::{Failure, guard, sealwright_status};
 
 /// Encrypts a file piece by piece. After an error it refuses all further work, as it does in a
@@ -37,10 +39,30 @@ impl State {
 }
 
 /// Decrypts a file piece by piece. After an error every read fails.
-pub struct sealwright_reader(Reader<Source>);
+pub struct sealwright_reader(Plaintext<Source>);
 
 /// Decrypts any part of a file that is not armored, reading only the chunks that hold it.
-pub struct sealwright_seekable(SeekableReader<Store>);
+pub struct sealwright_seekable(Parts);
+
+enum Parts {
+    Ours(Box<SeekableReader<Store>>),
+    Age(Plaintext<Store>),
+}
+
+impl Parts {
+    /// `Decryptor::open` alone would unlock an armored file, at the price of a prompt or a passphrase's
+    /// work, only for it to be refused. Asking first would read every header twice.
+    fn open(decryptor: &Decryptor, store: Store) -> sealwright::Result<Self> {
+        match decryptor.seekable(store.clone()) {
+            Err(Error::NotSealwright(_)) => {}
+            ours => return ours.map(Box::new).map(Self::Ours),
+        }
+        if summarize(store.clone())?.is_armored() {
+            return Err(Error::NotSeekable);
+        }
+        decryptor.open(store).map(Self::Age)
+    }
+}
 
 /// Starts a file and writes its header. `user` goes to the callback, and may be null.
 #[unsafe(no_mangle)]
@@ -117,7 +139,7 @@ pub unsafe extern "C" fn sealwright_reader_new(
         let started = handle(decryptor)?
             .0
             .ready()?
-            .reader(Source::new(read, user)?)?;
+            .open(Source::new(read, user)?)?;
         export(reader, sealwright_reader(started))
     })
 }
@@ -160,7 +182,7 @@ pub unsafe extern "C" fn sealwright_seekable_new(
     unsafe { Call::new() }.run(|call| {
         let seekable = call.result(seekable)?;
         let store = Store::new(read_at, user, file_len)?;
-        let started = handle(decryptor)?.0.ready()?.seekable(store)?;
+        let started = Parts::open(handle(decryptor)?.0.ready()?, store)?;
         export(seekable, sealwright_seekable(started))
     })
 }
@@ -168,7 +190,10 @@ pub unsafe extern "C" fn sealwright_seekable_new(
 /// The length of the plaintext, which is authentic.
 #[unsafe(no_mangle)]
 pub extern "C" fn sealwright_seekable_len(seekable: Option<&sealwright_seekable>) -> u64 {
-    seekable.map_or(0, |seekable| seekable.0.len())
+    seekable.map_or(0, |seekable| match &seekable.0 {
+        Parts::Ours(file) => file.len(),
+        Parts::Age(file) => file.length().unwrap_or(0),
+    })
 }
 
 /// Fills `out` with the plaintext from `offset`. `*out_len` is below the capacity only at the end.
@@ -184,7 +209,10 @@ pub unsafe extern "C" fn sealwright_seekable_read_at(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let out = call.out(out, out_capacity, out_len)?;
-        *out.len = handle(seekable)?.0.read_at(out.buffer, offset)?;
+        *out.len = match &mut handle(seekable)?.0 {
+            Parts::Ours(file) => file.read_at(out.buffer, offset),
+            Parts::Age(file) => file.read_at(out.buffer, offset),
+        }?;
         Ok(())
     })
 }

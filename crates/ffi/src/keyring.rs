@@ -1,20 +1,21 @@
 //! Keyrings.
 
 use std::ffi::c_char;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::io::Write;
+use std::path::Path;
 
-use sealwright::{Error, Key, Keyring};
+use sealwright::{Key, Keyring};
 
 use crate::call::{Call, export, hand_over, handle};
 use crate::memory;
 use crate::status::{Failure, Result, sealwright_status};
 
+/// The room that a key's id takes: 8 hexadecimal digits and a NUL.
+pub const SEALWRIGHT_KEY_ID_SIZE: usize = 9;
+
 /// One or more keys. The first is the primary and encrypts; all of them decrypt.
 pub struct sealwright_keyring {
     pub(crate) keys: Keyring,
-    /// The files that it was loaded from or saved to, which no output may replace.
-    files: Mutex<Vec<PathBuf>>,
 }
 
 impl sealwright_keyring {
@@ -24,26 +25,17 @@ impl sealwright_keyring {
         path: &Path,
         read: impl FnOnce() -> sealwright::Result<Keyring>,
     ) -> Result {
-        let absolute = absolute(path)?;
-        let len = match path.metadata() {
-            Ok(file) if file.is_file() => file.len().try_into().unwrap_or(usize::MAX),
-            Ok(_) => usize::MAX,
-            Err(_) => 0,
-        };
-        memory::require_heap(cost_of_key_file(len))?;
-        let keyring = Self::from(read().map_err(|error| Failure::at(path, error))?);
-        keyring.files().push(absolute);
-        hand_over(place, keyring);
+        memory::require_heap(cost_of_key_file_at(path))?;
+        hand_over(
+            place,
+            read().map_err(|error| Failure::at(path, error))?.into(),
+        );
         Ok(())
     }
 
     /// A bound on the memory that a copy of the keys takes, or their text.
     pub(crate) fn cost(&self) -> usize {
         self.keys.keys().len() * 512
-    }
-
-    pub(crate) fn files(&self) -> MutexGuard<'_, Vec<PathBuf>> {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -52,18 +44,18 @@ pub(crate) fn cost_of_key_file(len: usize) -> usize {
     12 * len.min(1 << 20)
 }
 
-fn absolute(path: &Path) -> Result<PathBuf> {
-    if path.as_os_str().is_empty() {
-        // Opening it gives the better error.
-        return Ok(PathBuf::new());
-    }
-    std::path::absolute(path).map_err(|error| Failure::at(path, error))
+/// The same for the file at `path`.
+pub(crate) fn cost_of_key_file_at(path: &Path) -> usize {
+    cost_of_key_file(match path.metadata() {
+        Ok(file) if file.is_file() => file.len().try_into().unwrap_or(usize::MAX),
+        Ok(_) => usize::MAX,
+        Err(_) => 0,
+    })
 }
 
 impl From<Keyring> for sealwright_keyring {
     fn from(keys: Keyring) -> Self {
-        let files = Mutex::default();
-        Self { keys, files }
+        Self { keys }
     }
 }
 
@@ -96,7 +88,7 @@ pub unsafe extern "C" fn sealwright_keyring_from_key(
     })
 }
 
-/// Reads the contents of a keyring file.
+/// Reads the contents of a keyring file. A locked one gives SEALWRIGHT_ERROR_KEY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_keyring_parse(
     contents: *const u8,
@@ -111,7 +103,7 @@ pub unsafe extern "C" fn sealwright_keyring_parse(
     })
 }
 
-/// Reads a keyring file, such as `sealwright keygen` writes.
+/// Reads a keyring file, such as `sealwright keygen` writes. A locked one gives SEALWRIGHT_ERROR_KEY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_keyring_load(
     path: *const c_char,
@@ -124,8 +116,8 @@ pub unsafe extern "C" fn sealwright_keyring_load(
     })
 }
 
-/// Adds a new primary key to a keyring file, atomically, and gives the keyring that it now holds.
-/// A failure leaves the file as it was, unless the last error says that it was replaced.
+/// Adds a new primary key to a plain keyring file, atomically, and gives the keyring that it now
+/// holds. A failure leaves the file as it was, unless the last error says that it was replaced.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_keyring_rotate_file(
     path: *const c_char,
@@ -147,12 +139,8 @@ pub unsafe extern "C" fn sealwright_keyring_save_new(
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
         let (path, keyring) = (call.path(path)?, handle(keyring)?);
-        let absolute = absolute(path)?;
         memory::require_heap(keyring.cost())?;
         let saved = keyring.keys.save_new(path);
-        if saved.as_ref().err().is_none_or(Error::output_was_committed) {
-            keyring.files().push(absolute);
-        }
         saved.map_err(|error| Failure::at(path, error))
     })
 }
@@ -170,6 +158,32 @@ pub unsafe extern "C" fn sealwright_keyring_to_text(
         let (out, keyring) = (call.out(out, out_capacity, out_len)?, handle(keyring)?);
         memory::require(keyring.cost())?;
         out.put(keyring.keys.to_text().as_bytes())
+    })
+}
+
+/// Gives the ids of the keys, the primary's first. They are public. Each is a string, and they lie
+/// SEALWRIGHT_KEY_ID_SIZE bytes apart, so `*out_len` is that many for each key.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sealwright_keyring_ids(
+    keyring: Option<&sealwright_keyring>,
+    out: *mut c_char,
+    out_capacity: usize,
+    out_len: *mut usize,
+) -> sealwright_status {
+    // SAFETY: the caller keeps the header's rules for pointers.
+    unsafe { Call::new() }.run(|call| {
+        let mut out = call.out(out.cast(), out_capacity, out_len)?;
+        let keys = handle(keyring)?.keys.keys();
+        let len = keys.len() * SEALWRIGHT_KEY_ID_SIZE;
+        out.require(len)?;
+        for (key, mut place) in keys
+            .iter()
+            .zip(out.buffer.chunks_mut(SEALWRIGHT_KEY_ID_SIZE))
+        {
+            write!(place, "{}\0", key.id())?;
+        }
+        *out.len = len;
+        Ok(())
     })
 }
 

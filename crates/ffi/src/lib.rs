@@ -10,19 +10,29 @@
 #![allow(non_camel_case_types, reason = "types have their C names")]
 #![allow(clippy::missing_safety_doc, reason = "one contract serves all")]
 
+mod answer;
 mod call;
 pub mod callback;
 pub mod channel;
 pub mod channel_sans_io;
+pub mod decryptor;
+pub mod encryptor;
+pub mod external;
 pub mod file;
 pub mod file_stream;
 pub mod flex;
 pub mod hazmat;
+pub mod inspect;
 pub mod keyring;
+pub mod keyring_change;
+pub mod keyring_lock;
 pub mod last_error;
 mod memory;
+pub mod prompt;
 pub mod record;
 pub mod record_batch;
+pub mod rewrite;
+mod settings;
 pub mod status;
 
 /// The library's version, such as "0.1.0". The string is static.

@@ -1,5 +1,6 @@
 //! Error codes, their messages, and the barrier that stops panics.
 
+use std::borrow::Cow;
 use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, io};
@@ -33,7 +34,7 @@ pub enum sealwright_status {
     SEALWRIGHT_ERROR_STATE = 8,
     /// The output file exists.
     SEALWRIGHT_ERROR_EXISTS = 9,
-    /// A file, a callback or the system's random source failed.
+    /// A file, a callback, a plugin or the system's random source failed.
     SEALWRIGHT_ERROR_IO = 10,
     /// There is not enough memory.
     SEALWRIGHT_ERROR_MEMORY = 11,
@@ -92,14 +93,11 @@ impl Failure {
 
     /// Names the file that `error` is about, unless a key was given in place of its path.
     pub(crate) fn at(path: &std::path::Path, error: impl Into<Self>) -> Self {
-        let Self(status, message) = error.into();
         let name = path.to_string_lossy();
-        let upper = name.to_ascii_uppercase();
-        let marks = ["SEALWRIGHT-KEY-1", "AGE-SECRET-KEY-", "PRIVATE KEY-----"];
-        if marks.iter().any(|mark| upper.contains(mark)) {
-            return Self(status, format!("a path that looks like a key: {message}"));
+        match sealwright::redact(&name) {
+            Cow::Borrowed(name) => error.into().within(name),
+            Cow::Owned(_) => error.into().within("a path that looks like a key"),
         }
-        Self(status, format!("{name}: {message}"))
     }
 }
 
@@ -118,6 +116,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match (&error, error.kind()) {
             (Error::BadKey { .. } | Error::LockedIdentity, _) => SEALWRIGHT_ERROR_KEY,
+            (Error::LockedKeyring(_) | Error::NoSuchKey(_), _) => SEALWRIGHT_ERROR_KEY,
             (Error::Scheme(SchemeError::KeyLength), _) => SEALWRIGHT_ERROR_KEY,
             (Error::Scheme(SchemeError::BufferLength), _) => SEALWRIGHT_ERROR_BUFFER,
             (Error::Scheme(SchemeError::TooLong), _) => SEALWRIGHT_ERROR_TOO_LONG,
@@ -145,18 +144,18 @@ impl From<SchemeError> for Failure {
 impl From<channel::Error> for Failure {
     fn from(error: channel::Error) -> Self {
         use channel::Error as E;
-        let status = match error {
-            E::Rejected => SEALWRIGHT_ERROR_REJECTED,
-            E::Truncated => SEALWRIGHT_ERROR_TRUNCATED,
-            E::ChunkLength | E::MessageCap | E::EmptyMessage => SEALWRIGHT_ERROR_ARGUMENT,
-            E::BufferLength => SEALWRIGHT_ERROR_BUFFER,
-            E::KeyLength => SEALWRIGHT_ERROR_KEY,
-            E::MessageTooLong => SEALWRIGHT_ERROR_TOO_LONG,
-            E::KeyExhausted => SEALWRIGHT_ERROR_KEY_EXHAUSTED,
-            E::Closed | E::Forked | E::Counters => SEALWRIGHT_ERROR_STATE,
-            E::Random => SEALWRIGHT_ERROR_IO,
-            E::OutOfMemory => SEALWRIGHT_ERROR_MEMORY,
-            _ => SEALWRIGHT_ERROR_INTERNAL,
+        let status = match (error, error.kind()) {
+            (E::Truncated, _) => SEALWRIGHT_ERROR_TRUNCATED,
+            (E::BufferLength, _) => SEALWRIGHT_ERROR_BUFFER,
+            (E::KeyLength, _) => SEALWRIGHT_ERROR_KEY,
+            (E::MessageTooLong, _) => SEALWRIGHT_ERROR_TOO_LONG,
+            (E::KeyExhausted, _) => SEALWRIGHT_ERROR_KEY_EXHAUSTED,
+            (E::Closed | E::Forked | E::Counters, _) => SEALWRIGHT_ERROR_STATE,
+            (E::OutOfMemory, _) => SEALWRIGHT_ERROR_MEMORY,
+            (E::Cipher, _) => SEALWRIGHT_ERROR_INTERNAL,
+            (_, ErrorKind::Rejected) => SEALWRIGHT_ERROR_REJECTED,
+            (_, ErrorKind::Usage) => SEALWRIGHT_ERROR_ARGUMENT,
+            (_, ErrorKind::Io) => SEALWRIGHT_ERROR_IO,
         };
         Self::new(status, error)
     }

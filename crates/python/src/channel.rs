@@ -6,10 +6,10 @@
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
-use sealwright::channel::{self, Cipher, Error, Event, HELLO_LEN, Options, Role};
+use sealwright::channel::{self, Cipher, Error, Event, HELLO_LEN, Options, Outbox, Role};
 
 use crate::buffer::{Bytes, extend, run, to_bytes};
-use crate::error::{Exception, OrRaise, RejectedError, UsageError};
+use crate::error::{Exception, OrRaise, UsageError, channel_exception};
 use crate::keys::Key;
 
 /// The start of a channel.
@@ -60,7 +60,7 @@ impl Handshake {
         if let Some(bytes) = rekey_interval {
             options = options.with_rekey_interval(bytes);
         }
-        let inner = channel::Handshake::new(&key.0.keys, role, options).or_raise()?;
+        let inner = channel::Handshake::new(&key.0, role, options).or_raise()?;
         Ok(Self {
             hello: *inner.hello(),
             inner: Some(inner),
@@ -78,58 +78,43 @@ impl Handshake {
             used: 0,
             lost: false,
         };
-        let sealer = Sealer {
-            inner: sealer,
-            output: Vec::new(),
-            sent: 0,
-        };
-        Ok((sealer, opener))
+        Ok((Sealer(Outbox::new(sealer)), opener))
     }
 }
 
 /// The sending direction, and the sealed bytes that wait to be sent.
 #[pyclass(module = "sealwright._native")]
-pub struct Sealer {
-    inner: channel::Sealer,
-    output: Vec<u8>,
-    /// How much of `output` has been sent.
-    sent: usize,
-}
+pub struct Sealer(Outbox);
 
 #[pymethods]
 impl Sealer {
     /// Queue `message`.
     fn seal(&mut self, py: Python<'_>, message: Bytes<'_>) -> PyResult<()> {
-        run(py, message.len(), || {
-            self.inner.seal(&message, &mut self.output)
-        })
-        .or_raise()
+        run(py, message.len(), || self.0.seal(&message)).or_raise()
     }
 
     /// Queue the close, unless that was done before, and return its length.
     fn close(&mut self) -> PyResult<usize> {
-        let before = self.output.len();
-        self.inner.close(&mut self.output).or_raise()?;
-        Ok(self.output.len() - before)
+        let before = self.waiting();
+        self.0.close().or_raise()?;
+        Ok(self.waiting() - before)
     }
 
     /// How many bytes wait.
     #[getter]
     fn waiting(&self) -> usize {
-        self.output.len() - self.sent
+        self.0.waiting().len()
     }
 
     /// Return up to `limit` bytes from the front of the queue, and leave them there.
     fn peek<'py>(&self, py: Python<'py>, limit: usize) -> PyResult<Bound<'py, PyBytes>> {
-        to_bytes(py, &self.output[self.sent..][..self.waiting().min(limit)])
+        to_bytes(py, &self.0.waiting()[..self.waiting().min(limit)])
     }
 
     /// Drop `count` bytes from the front of the queue.
     fn advance(&mut self, count: usize) {
-        self.sent += count.min(self.waiting());
-        if self.waiting() == 0 {
-            (self.output, self.sent) = (Vec::new(), 0);
-        }
+        self.0.advance(count);
+        self.0.shrink();
     }
 }
 
@@ -176,8 +161,7 @@ impl Opener {
                 taken.map(|()| false)
             }
             Ok(event) => Ok(event.is_none()),
-            // In this direction even a message that is too long is the peer's fault.
-            Err(error) => Err(RejectedError::new_err(error.to_string())),
+            Err(error) => Err(channel_exception(error, error.kind_when_receiving())),
         }
     }
 

@@ -1,14 +1,16 @@
 //! The library's errors as Python exceptions.
 
+use std::borrow::Cow;
 use std::error::Error as _;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::{PyFileExistsError, PyMemoryError, PyOSError, PyTypeError};
 use pyo3::prelude::*;
 use sealwright::file::Slot;
 use sealwright::{Error, ErrorKind, KeyId, SchemeError, channel};
 
+use crate::callbacks::raised_by_wrapper;
 use crate::interpreter::attach;
 
 pyo3::import_exception!(sealwright._errors, RejectedError);
@@ -82,12 +84,17 @@ impl Exception for io::Error {
 
 impl Exception for channel::Error {
     fn exception(self) -> PyErr {
-        match self {
-            Self::Rejected | Self::Truncated => RejectedError::new_err(self.to_string()),
-            Self::OutOfMemory => PyMemoryError::new_err(self.to_string()),
-            Self::Random => PyOSError::new_err(self.to_string()),
-            _ => UsageError::new_err(self.to_string()),
-        }
+        channel_exception(self, self.kind())
+    }
+}
+
+/// The exception for a channel's error, whose `kind` depends on the direction.
+pub fn channel_exception(error: channel::Error, kind: ErrorKind) -> PyErr {
+    match (error, kind) {
+        (channel::Error::OutOfMemory, _) => PyMemoryError::new_err(error.to_string()),
+        (_, ErrorKind::Rejected) => RejectedError::new_err(error.to_string()),
+        (_, ErrorKind::Usage) => UsageError::new_err(error.to_string()),
+        (_, ErrorKind::Io) => PyOSError::new_err(error.to_string()),
     }
 }
 
@@ -103,9 +110,14 @@ impl<T, E: Exception> OrRaise<T> for Result<T, E> {
     }
 }
 
-/// The exception for an error with the file at `path`, which it names.
+/// The exception for an error with the file at `path`, which it names unless that shows a key.
 pub fn about_file(error: Error, path: &Path) -> PyErr {
     const EEXIST: i32 = 17;
+    let text = path.to_string_lossy();
+    let path = match &sealwright::redact(&text) {
+        Cow::Borrowed(_) => path,
+        Cow::Owned(hidden) => &PathBuf::from(hidden),
+    };
     match error {
         Error::Io(error) => os_error(error, Some(path)),
         Error::OutputExists => {
@@ -120,6 +132,11 @@ pub fn about_file(error: Error, path: &Path) -> PyErr {
 
 /// An `OSError` as Python's own calls raise it. What a Python file object raised passes through.
 fn os_error(error: io::Error, path: Option<&Path>) -> PyErr {
+    if let Some(cause) = raised_by_wrapper(&error) {
+        let exception = PyOSError::new_err(error.to_string());
+        attach(|py| exception.set_cause(py, Some(cause.clone_ref(py))));
+        return exception;
+    }
     // The library may explain the system's error, as when a file was replaced but not synced.
     let cause = || error.source()?.downcast_ref::<io::Error>()?.raw_os_error();
     let Some(code) = error.raw_os_error().or_else(cause).filter(|_| cfg!(unix)) else {

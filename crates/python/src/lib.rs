@@ -5,10 +5,12 @@
 //!
 //! Key schedules are boxed inside classes, because Python aligns objects to 16 bytes at most.
 
+mod access;
 #[allow(unsafe_code)]
 mod arrow;
 #[allow(unsafe_code)]
 mod buffer;
+mod callbacks;
 mod channel;
 mod column;
 mod error;
@@ -28,9 +30,9 @@ mod native {
     #[pymodule_export]
     use crate::channel::{Handshake, Opener, Sealer};
     #[pymodule_export]
-    use crate::file::{Reader, Writer};
+    use crate::file::{Reader, Writer, rewrite, summarize};
     #[pymodule_export]
-    use crate::keys::{Identity, Key, Keyring};
+    use crate::keys::{Identity, Key, Keyring, holds_key};
     #[pymodule_export]
     use crate::records::Records;
     #[pymodule_export]

@@ -45,7 +45,7 @@ impl Records {
     /// The default: equal values give unrelated records, 52 bytes longer than the value.
     #[staticmethod]
     fn randomized(keyring: Keys, purpose: Text<'_>) -> Self {
-        Self(record::Records::randomized(&keyring.0.keys, purpose))
+        Self(record::Records::randomized(&keyring.0, purpose))
     }
 
     /// Equal values with equal associated data give equal records, 36 bytes longer than the value.
@@ -53,7 +53,7 @@ impl Records {
     /// A database can search and join them, and anyone who reads it sees which rows are equal.
     #[staticmethod]
     fn deterministic(keyring: Keys, purpose: Text<'_>) -> Self {
-        Self(record::Records::deterministic(&keyring.0.keys, purpose))
+        Self(record::Records::deterministic(&keyring.0, purpose))
     }
 
     /// Deterministic records that are only `stretch` bytes longer than the value: 1 to 32.
@@ -62,7 +62,7 @@ impl Records {
     /// key, so this takes one key and never a keyring.
     #[staticmethod]
     fn compact(key: &Key, purpose: Text<'_>, stretch: usize) -> PyResult<Self> {
-        (record::Records::compact(&key.0.keys, purpose, stretch).or_raise()).map(Self)
+        (record::Records::compact(&key.0, purpose, stretch).or_raise()).map(Self)
     }
 
     /// Compact records of exactly the value's length, which ARE NOT AUTHENTICATED.
@@ -70,7 +70,7 @@ impl Records {
     /// A changed record, or one under another key, opens to random bytes without an error.
     #[staticmethod]
     fn compact_unauthenticated(key: &Key, purpose: Text<'_>) -> Self {
-        let records = record::Records::compact_unauthenticated(&key.0.keys, purpose);
+        let records = record::Records::compact_unauthenticated(&key.0, purpose);
         Self(records)
     }
 

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::sync::Arc;
 
 use pyo3::exceptions::{PyNotImplementedError, PyValueError};
 use pyo3::intern;
@@ -13,12 +12,11 @@ use crate::buffer::{Bytes, to_bytes};
 use crate::interpreter::{attach, call, call_function, call_method, optional};
 
 /// A binary Python file object. What it raises travels inside the `io::Error`.
-#[derive(Clone)]
-pub struct Object(Arc<Py<PyAny>>);
+pub struct Object(Py<PyAny>);
 
 impl Object {
     pub fn new(object: &Bound<'_, PyAny>) -> Self {
-        Self(Arc::new(object.clone().unbind()))
+        Self(object.clone().unbind())
     }
 
     fn call<T>(&self, call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> io::Result<T> {
@@ -66,11 +64,22 @@ fn too_many() -> PyErr {
     io::Error::other("the file object moved more bytes than it was asked to").into()
 }
 
-#[derive(Clone)]
 pub enum Source {
     /// A regular file and a position in it. The system's own position is shared after a fork.
-    File(Arc<File>, u64),
+    File(File, u64),
     Object(Object),
+    /// A file object that cannot seek.
+    Stream(Object),
+}
+
+impl Source {
+    /// Goes to the end, if it can, and tells how far that is from `start`.
+    pub fn len_from(&mut self, start: u64) -> io::Result<Option<u64>> {
+        match self.seek(SeekFrom::End(0)) {
+            Err(error) if error.kind() == io::ErrorKind::NotSeekable => Ok(None),
+            end => Ok(end?.checked_sub(start)),
+        }
+    }
 }
 
 impl Read for Source {
@@ -78,13 +87,13 @@ impl Read for Source {
         match self {
             Self::File(file, position) => {
                 #[cfg(unix)]
-                let count = std::os::unix::fs::FileExt::read_at(&**file, buffer, *position)?;
+                let count = std::os::unix::fs::FileExt::read_at(&*file, buffer, *position)?;
                 #[cfg(windows)]
-                let count = std::os::windows::fs::FileExt::seek_read(&**file, buffer, *position)?;
+                let count = std::os::windows::fs::FileExt::seek_read(&*file, buffer, *position)?;
                 *position += count as u64;
                 Ok(count)
             }
-            Self::Object(object) => object.call(|file| {
+            Self::Object(object) | Self::Stream(object) => object.call(|file| {
                 let data = call_method(file, intern!(file.py(), "read"), (buffer.len(),))?;
                 let data = data.extract::<Option<Bytes<'_>>>()?.ok_or_else(blocked)?;
                 (buffer.get_mut(..data.len()).ok_or_else(too_many)?).copy_from_slice(&data);
@@ -107,6 +116,7 @@ impl Seek for Source {
                 Ok(*position)
             }
             Self::Object(object) => object.seek(to),
+            Self::Stream(_) => Err(io::ErrorKind::NotSeekable.into()),
         }
     }
 }

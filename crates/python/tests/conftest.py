@@ -7,6 +7,9 @@ import warnings
 from pathlib import Path
 
 import pytest
+import tink
+from tink import aead as tink_aead
+from vault import Vault
 
 import sealwright
 
@@ -38,6 +41,36 @@ def _in_an_empty_directory(tmp_path, monkeypatch):
 @pytest.fixture
 def keyring():
     return sealwright.Keyring.generate()
+
+
+@pytest.fixture
+def aead():
+    """One of Tink's AEADs, with a new key."""
+    tink_aead.register()
+    handle = tink.new_keyset_handle(tink_aead.aead_key_templates.AES256_GCM)
+    return handle.primitive(tink_aead.Aead)
+
+
+@pytest.fixture
+def vault():
+    server = Vault()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def toy(root, monkeypatch):
+    """Puts the test plugin on the path. Makes a recipient and an identity with the given habits."""
+    # The plugin takes the first python3, and a version manager's is slow to start.
+    folders = [root / "tools/plugin", Path(sys.executable).parent]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)), prepend=os.pathsep)
+    monkeypatch.setenv("TOY_PLUGIN_LOG", "plugin.log")
+
+    def make(*habits):
+        text = subprocess.check_output(["age-plugin-toy", "--keygen", "token", *habits], text=True)
+        return text.splitlines()[0].split()[-1], sealwright.Identity.parse(text)
+
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -203,7 +203,8 @@ def test_a_wait_for_the_keyrings_lock_goes_on_after_a_signal(keyring, harmless_s
         assert len(sealwright.Keyring.rotate_file("app.keys").keys) == 2
 
 
-def test_an_interrupt_ends_the_wait_for_the_keyrings_lock(keyring, harmless_signals):
+@pytest.mark.parametrize("change", ["rotate_file", "add_in_file", "retire_in_file", "lock_file"])
+def test_an_interrupt_ends_the_wait_for_the_keyrings_lock(keyring, aead, harmless_signals, change):
     fcntl = pytest.importorskip("fcntl")
 
     def interrupt(_, frame):
@@ -212,8 +213,13 @@ def test_an_interrupt_ends_the_wait_for_the_keyrings_lock(keyring, harmless_sign
             raise Interrupt
 
     def rotate():
-        sealwright.Keyring.rotate_file("app.keys")
+        getattr(sealwright.Keyring, change)("app.keys", **more.get(change, {}))
 
+    keyring = keyring.added()
+    more = {
+        "retire_in_file": {"key_id": keyring.keys[1].id},
+        "lock_file": {"to_wrappers": {"kms": aead}},
+    }
     keyring.save("app.keys")
     with open("app.keys") as holder:
         fcntl.flock(holder, fcntl.LOCK_EX)

@@ -82,12 +82,25 @@ def test_whatever_holds_a_key_is_redacted_and_not_picklable(root):
 
 
 @pytest.mark.parametrize(
-    "key", ["AGE-SECRET-KEY-PQ-1SECRET", "-----BEGIN OPENSSH PRIVATE KEY-----\nSECRET\n"]
+    "key", ["AGE-SECRET-KEY-PQ-1" + "SECRET" * 9, "-----BEGIN OPENSSH PRIVATE KEY-----\nSECRET\n"]
 )
 def test_an_identity_in_place_of_its_path_is_not_quoted(key):
     with pytest.raises(UsageError, match="the key itself") as caught:
         Identity.load(key)
     assert "SECRET" not in repr(caught.value)
+
+
+def test_a_key_in_place_of_any_other_path_is_not_quoted(keyring):
+    text = keyring.primary.to_text()
+    for call in [
+        lambda: sealwright.open(text, key=keyring),
+        lambda: sealwright.inspect(text),
+        lambda: sealwright.rewrap(text, keyring, to_key=keyring),
+        lambda: keyring.save(f"missing/{text}"),
+    ]:
+        with pytest.raises(FileNotFoundError, match="hidden") as caught:
+            call()
+        assert text[20:40] not in f"{caught.value} {caught.value!r}"
 
 
 def test_text_that_cannot_be_encoded_is_not_quoted():

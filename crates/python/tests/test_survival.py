@@ -73,6 +73,7 @@ AT_EXIT = """
 
     key, inside = sealwright.Key.generate(), threading.Semaphore(0)
     records = sealwright.Records.randomized(key, "purpose")
+    locked = sealwright.Keyring([key]).to_locked_text(wrappers={"kms": records})
 
     def stay(*_):
         inside.release()
@@ -94,6 +95,11 @@ AT_EXIT = """
         lambda: sealwright.open(having(read=stay), key=key),
         flush,
         seek,
+        lambda: sealwright.open(io.BytesIO(), "wb", wrappers={"kms": having(encrypt=stay)}),
+        lambda: sealwright.open(io.BytesIO(), "wb", wrappers=having(items=stay)),
+        lambda: sealwright.Keyring.parse(locked, wrappers={"kms": having(decrypt=stay)}),
+        lambda: sealwright.Keyring.parse(locked, identities=iter(stay, None)),
+        lambda: sealwright.inspect(having(read=stay)),
         lambda: sealwright.Keyring.load(having(__fspath__=stay)),
         lambda: sealwright.Keyring(iter(stay, None)),
         lambda: records.encrypt_column(having(__arrow_c_array__=stay)),
@@ -142,6 +148,16 @@ SMALL_STACK = """
         file({"passphrase": "words", "passphrase_cost": cost}, {"passphrase": "words"})
         identity = sealwright.Identity.load(f"{samples}/post-quantum.identity")
         file({"recipients": recipient}, {"identities": identity})
+        file({"recipients": recipient, "format": "age"}, {"identities": identity})
+        keyring = sealwright.Keyring([key])
+        keyring.save("app.keys", recipients=recipient)
+        text = keyring.to_locked_text(recipients=recipient)
+        assert keyring.parse(text, identities=identity) == keyring
+        keyring.lock_file("app.keys", identities=identity, to_recipients=recipient)
+        sealwright.open("file", "wb", key).finish()
+        sealwright.rekey("file", key, to_recipients=recipient)
+        sealwright.rewrap("file", identities=identity, to_key=key)
+        sealwright.inspect("file")
         near, far = socket.socketpair()
         with far:
             far.send(bytes(32))

@@ -33,7 +33,7 @@ mod tests {
     fn the_chosen_back_end_is_used() {
         for backend in Backend::available() {
             _use_backend(backend);
-            let flex = crate::key::flex(Config::CIV, &[1; 32], b"");
+            let flex = crate::derive::flex(Config::CIV, &[1; 32], b"");
             assert!(format!("{flex:?}").contains(&format!("backend: {backend:?},")));
         }
     }

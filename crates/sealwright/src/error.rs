@@ -2,6 +2,7 @@
 
 use std::io;
 
+use crate::KeyId;
 use crate::file::{PassphraseCost, Slot};
 use crate::output::Late;
 
@@ -27,13 +28,19 @@ pub enum Error {
     Usage(&'static str),
 
     /// A key, keyring, passphrase, recipient or identity cannot be used.
-    #[error("{}{reason}", .line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+    #[error(
+        "{}{reason}{}",
+        .line.map(|line| format!("line {line}: ")).unwrap_or_default(),
+        .plugin.as_ref().map(|name| format!(": there is no {name} on PATH")).unwrap_or_default()
+    )]
     #[non_exhaustive]
     BadKey {
         /// The line at fault, counted from 1.
         line: Option<usize>,
         /// What is wrong with it.
         reason: &'static str,
+        /// The program that the key needs, if the fault is that it is not installed.
+        plugin: Option<String>,
     },
 
     /// The identity file is itself encrypted, and no passphrase was given for it.
@@ -95,9 +102,21 @@ pub enum Error {
         skipped: bool,
     },
 
-    /// Reading, writing or the system's random source failed.
+    /// Reading, writing, the system's random source, a plugin or an outside key failed.
     #[error(transparent)]
     Io(io::Error),
+
+    /// The keyring is locked with these slots, and nothing was given to unlock it.
+    #[error("the keyring is locked; it needs {}", describe(.0))]
+    LockedKeyring(Vec<Slot>),
+
+    /// A key that was to be promoted or retired is not in the keyring.
+    #[error("the keyring holds no key {0}")]
+    NoSuchKey(KeyId),
+
+    /// The passphrase of an age file asks for 2 to this power KiB, which is above the reader's limit.
+    #[error("the file needs {}, which is above the limit", Slot::AgePassphrase(*.0))]
+    AgePassphraseTooCostly(u8),
 }
 
 const SKIPPED: &str =
@@ -127,12 +146,15 @@ impl Error {
             | Self::NoKeyFits(_)
             | Self::WrongPassphrase
             | Self::PassphraseTooCostly(_)
+            | Self::AgePassphraseTooCostly(_)
             | Self::WrongContext
             | Self::Damaged { .. } => ErrorKind::Rejected,
             Self::Scheme(_)
             | Self::Usage(_)
             | Self::BadKey { .. }
             | Self::LockedIdentity
+            | Self::LockedKeyring(_)
+            | Self::NoSuchKey(_)
             | Self::OutputExists
             | Self::OutputProtected
             | Self::NotSeekable => ErrorKind::Usage,
@@ -148,15 +170,34 @@ impl Error {
     }
 
     pub(crate) fn bad_key(reason: &'static str) -> Self {
-        Self::BadKey { line: None, reason }
+        Self::BadKey {
+            line: None,
+            reason,
+            plugin: None,
+        }
+    }
+
+    #[cfg(feature = "age")]
+    pub(crate) fn missing_plugin(name: String) -> Self {
+        Self::BadKey {
+            line: None,
+            reason: "the key needs an age plugin",
+            plugin: Some(name),
+        }
+    }
+
+    /// Whether the user or the caller wants the whole call to end.
+    pub(crate) fn is_interruption(&self) -> bool {
+        matches!(self, Self::Io(error) if error.kind() == io::ErrorKind::Interrupted)
     }
 
     /// Names the line of a key that was refused.
     pub(crate) fn on_line(self, line: usize) -> Self {
         match self {
-            Self::BadKey { reason, .. } => Self::BadKey {
+            Self::BadKey { reason, plugin, .. } => Self::BadKey {
                 line: Some(line),
                 reason,
+                plugin,
             },
             other => other,
         }
@@ -167,6 +208,22 @@ impl Error {
         match *self {
             Self::Damaged { offset, skipped } => Self::Damaged { offset, skipped },
             Self::BadArmor(reason) => Self::BadArmor(reason),
+            Self::BadHeader(reason) => Self::BadHeader(reason),
+            Self::NotSealwright(reason) => Self::NotSealwright(reason),
+            Self::NewerVersion(version) => Self::NewerVersion(version),
+            Self::NoKeyFits(ref slots) => Self::NoKeyFits(slots.clone()),
+            Self::WrongPassphrase => Self::WrongPassphrase,
+            Self::PassphraseTooCostly(cost) => Self::PassphraseTooCostly(cost),
+            Self::WrongContext => Self::WrongContext,
+            Self::BadKey {
+                line,
+                reason,
+                ref plugin,
+            } => Self::BadKey {
+                line,
+                reason,
+                plugin: plugin.clone(),
+            },
             Self::Io(ref error) if error.kind() == io::ErrorKind::OutOfMemory => {
                 Self::Io(io::ErrorKind::OutOfMemory.into())
             }
@@ -181,10 +238,8 @@ fn describe(slots: &[Slot]) -> String {
     let mut needs: Vec<String> = Vec::new();
     for slot in slots {
         let need = match slot {
-            Slot::Key(id) => format!("key {id}"),
-            Slot::Passphrase(_) => "a passphrase".into(),
-            Slot::Age(kind) => format!("an age identity ({kind})"),
-            Slot::Unknown(kind) => format!("a newer version of Sealwright (slot type {kind})"),
+            Slot::Passphrase(_) | Slot::AgePassphrase(_) => "a passphrase".into(),
+            _ => slot.to_string(),
         };
         if !needs.contains(&need) {
             needs.push(need);

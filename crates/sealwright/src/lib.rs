@@ -26,7 +26,7 @@
 //! | feature | default | adds |
 //! |---|---|---|
 //! | `passphrase` | on | `Passphrase`: files under a passphrase, through Argon2id |
-//! | `age` | on | `Recipient` and `Identity`: files for age and SSH public keys |
+//! | `age` | on | `Recipient` and `Identity`: files for age and SSH public keys, age plugins, and age files |
 //! | `parallel` | off | [`copa`] encryption on several threads |
 //! | `dryoc` | off | faster Poly1305 for a [`channel`] |
 //! | `ring` | off | faster AES-GCM for a [`channel`]; needs a C compiler |
@@ -38,22 +38,16 @@
 mod backend;
 mod buffer;
 pub mod channel;
+mod derive;
 mod error;
 pub mod file;
-#[cfg(feature = "age")]
-mod identity;
-mod key;
-mod keyring;
+mod intermac;
+mod keyring_file;
+mod keys;
 pub mod output;
-#[cfg(feature = "passphrase")]
-mod passphrase;
+mod platform;
 mod random;
-#[cfg(feature = "age")]
-mod recipient;
 pub mod record;
-mod secret_text;
-#[cfg(feature = "age")]
-mod ssh;
 mod text;
 mod threads;
 
@@ -62,13 +56,21 @@ pub use aead;
 #[doc(hidden)]
 pub use backend::_use_backend;
 pub use error::{Error, ErrorKind, Result};
+pub use file::lock::Lock;
+pub use keyring_file::KeyringFile;
+pub use keys::classify::redact;
 #[cfg(feature = "age")]
-pub use identity::Identity;
-pub use key::{Key, KeyId};
-pub use keyring::Keyring;
+pub use keys::identity::Identity;
+pub use keys::key::{Key, KeyId};
+pub use keys::keyring::Keyring;
 #[cfg(feature = "passphrase")]
-pub use passphrase::Passphrase;
+pub use keys::passphrase::Passphrase;
+#[cfg(feature = "_fuzzing")]
+#[doc(hidden)]
+pub use keys::plugin::_fuzz_plugin;
 #[cfg(feature = "age")]
-pub use recipient::Recipient;
+pub use keys::plugin::Prompts;
+#[cfg(feature = "age")]
+pub use keys::recipient::Recipient;
+pub use keys::secret_text::SecretText;
 pub use sealwright_core::{Backend, Error as SchemeError, copa, flex, mee_cbc, riv};
-pub use secret_text::SecretText;

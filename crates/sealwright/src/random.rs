@@ -1,11 +1,12 @@
 //! The operating system's random source.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use zeroize::Zeroizing;
 
-use crate::{Error, Key, Result, key};
+use crate::derive::{KEY_LEN, derive};
+use crate::platform::{self, Process};
+use crate::{Error, Result};
 
 /// Fills `bytes` with random bytes.
 pub(crate) fn fill(bytes: &mut [u8]) -> Result<()> {
@@ -23,19 +24,16 @@ pub(crate) fn check() -> Result<()> {
 ///
 /// That does not protect age slots. age draws its own keys from the source alone, and if those
 /// repeat, the recipient of one file can open the slot of another.
-pub(crate) fn fresh() -> Result<Zeroizing<[u8; Key::LEN]>> {
+pub(crate) fn fresh() -> Result<Zeroizing<[u8; KEY_LEN]>> {
     static COUNTER: AtomicU64 = AtomicU64::new(0);
-    let mut seed = Zeroizing::new([0; Key::LEN]);
+    let mut seed = Zeroizing::new([0; KEY_LEN]);
     fill(&mut *seed)?;
-    let time = SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap_or_else(|early| early.duration());
     let circumstances = [
-        &time.as_nanos().to_le_bytes()[..],
-        &std::process::id().to_le_bytes(),
+        &platform::since_epoch().as_nanos().to_le_bytes()[..],
+        &Process::current().id().to_le_bytes(),
         &COUNTER.fetch_add(1, Ordering::Relaxed).to_le_bytes(),
     ];
-    Ok(key::derive(
+    Ok(derive(
         &seed,
         b"sealwright fresh\0",
         &circumstances.concat(),

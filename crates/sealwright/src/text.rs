@@ -1,8 +1,6 @@
 //! Text as editors and shells save it: UTF-8 or UTF-16, with any line ends and stray blanks.
 
-use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
 
 use zeroize::Zeroizing;
 
@@ -14,97 +12,32 @@ pub(crate) const MAX_FILE_LEN: usize = 1 << 20;
 
 pub(crate) const BOM: char = '\u{feff}';
 
-/// How a text's characters are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Encoding {
-    Utf8,
-    Utf16Le,
-    Utf16Be,
-}
+/// Decodes UTF-8, or UTF-16 if a byte order mark says so, piece by piece. Whatever is malformed
+/// becomes U+FFFD, so that a comment in some other encoding does no harm.
+pub(crate) struct Decoder(encoding_rs::Decoder);
 
-impl Encoding {
-    /// Goes by the byte order mark at the start of a text.
-    pub(crate) fn detect(start: &[u8]) -> Self {
-        match start {
-            [0xff, 0xfe, ..] => Self::Utf16Le,
-            [0xfe, 0xff, ..] => Self::Utf16Be,
-            _ => Self::Utf8,
-        }
+impl Decoder {
+    pub(crate) fn new() -> Self {
+        Self(encoding_rs::UTF_8.new_decoder())
     }
 
-    /// The length of a code unit in bytes.
-    fn width(self) -> usize {
-        if self == Self::Utf8 { 1 } else { 2 }
-    }
-
-    fn units(self, bytes: &[u8]) -> impl Iterator<Item = u16> {
-        bytes
-            .chunks_exact(self.width())
-            .map(move |unit| match self {
-                Self::Utf8 => unit[0].into(),
-                Self::Utf16Le => u16::from_le_bytes([unit[0], unit[1]]),
-                Self::Utf16Be => u16::from_be_bytes([unit[0], unit[1]]),
-            })
-    }
-
-    /// How much of `bytes` can be decoded without splitting a blank that the next read completes.
-    pub(crate) fn whole_len(self, bytes: &[u8]) -> usize {
-        bytes.len()
-            - match (self, bytes) {
-                (Self::Utf8, [.., 0xc2..=0xef]) => 1,
-                (Self::Utf8, [.., 0xe0..=0xef, 0x80..=0xbf]) => 2,
-                _ => bytes.len() % self.width(),
-            }
-    }
-
-    /// Appends `bytes` to `text`. Whatever is malformed becomes U+FFFD, so that a comment in some
-    /// other encoding does no harm.
-    pub(crate) fn decode_into(self, bytes: &[u8], text: &mut String) {
-        if self == Self::Utf8 {
-            if let Ok(valid) = str::from_utf8(bytes) {
-                return text.push_str(valid);
-            }
-            for chunk in bytes.utf8_chunks() {
-                text.push_str(chunk.valid());
-                if !chunk.invalid().is_empty() {
-                    text.push(char::REPLACEMENT_CHARACTER);
-                }
-            }
-        } else {
-            let chars = char::decode_utf16(self.units(bytes));
-            text.extend(chars.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
-            if !bytes.len().is_multiple_of(2) {
-                text.push(char::REPLACEMENT_CHARACTER);
-            }
-        }
-    }
-
-    /// Stores ASCII text in this encoding.
-    pub(crate) fn encode_ascii(self, text: &str) -> Zeroizing<Vec<u8>> {
-        let mut bytes = Zeroizing::new(Vec::with_capacity(text.len() * self.width()));
-        for byte in text.bytes() {
-            match self {
-                Self::Utf8 => bytes.push(byte),
-                Self::Utf16Le => bytes.extend([byte, 0]),
-                Self::Utf16Be => bytes.extend([0, byte]),
-            }
-        }
-        bytes
+    /// Appends `bytes` to `text`, which grows once at most. Unless they are the `last`, a character
+    /// that they cut waits for the next call.
+    pub(crate) fn push(&mut self, bytes: &[u8], last: bool, text: &mut String) -> io::Result<()> {
+        let room = self.0.max_utf8_buffer_length(bytes.len());
+        text.try_reserve_exact(room.ok_or(io::ErrorKind::OutOfMemory)?)?;
+        let _all_read = self.0.decode_to_string(bytes, text, last);
+        Ok(())
     }
 }
 
-/// Decodes a whole text and drops its byte order mark.
-pub(crate) fn decode(bytes: &[u8]) -> Zeroizing<String> {
-    // Room for the worst case, so that the string never moves and leaves no copy.
-    decode_in(String::with_capacity(3 * bytes.len()), bytes)
-}
-
-fn decode_in(room: String, bytes: &[u8]) -> Zeroizing<String> {
-    let mut text = Zeroizing::new(room);
-    Encoding::detect(bytes).decode_into(bytes, &mut text);
+/// Decodes a text, or unless it is `whole` its start, and drops its byte order marks.
+pub(crate) fn decode(bytes: &[u8], whole: bool) -> io::Result<Zeroizing<String>> {
+    let mut text = Zeroizing::new(String::new());
+    Decoder::new().push(bytes, whole, &mut text)?;
     let marks = text.len() - text.trim_start_matches(BOM).len();
     text.drain(..marks);
-    text
+    Ok(text)
 }
 
 /// Decodes a file of keys, within the size limit.
@@ -114,10 +47,7 @@ pub(crate) fn decode_key_file(bytes: &[u8]) -> Result<Zeroizing<String>> {
             "larger than the 1 MiB that a key file may have",
         ));
     }
-    let mut room = String::new();
-    room.try_reserve_exact(3 * bytes.len())
-        .map_err(io::Error::from)?;
-    let text = decode_in(room, bytes);
+    let text = decode(bytes, true)?;
     if text.contains('\0') {
         return Err(Error::bad_key(
             "not a text file of keys; save it as UTF-8, or as UTF-16 with a byte order mark",
@@ -127,13 +57,15 @@ pub(crate) fn decode_key_file(bytes: &[u8]) -> Result<Zeroizing<String>> {
 }
 
 /// Reads a file of keys, stopping just past the size limit.
+#[cfg(feature = "age")]
 pub(crate) fn read_key_file(input: impl Read) -> Result<Zeroizing<Vec<u8>>> {
     read_until(input, MAX_FILE_LEN, |_| false)
 }
 
 /// The same for the file at `path`.
-pub(crate) fn load_key_file(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
-    read_key_file(File::open(path)?)
+#[cfg(feature = "age")]
+pub(crate) fn load_key_file(path: &std::path::Path) -> Result<Zeroizing<Vec<u8>>> {
+    read_key_file(std::fs::File::open(path)?)
 }
 
 /// Reads until `enough` holds, the input ends or more than `limit` bytes have come.
@@ -188,32 +120,9 @@ pub(crate) fn entries(text: &str) -> impl Iterator<Item = (usize, &str)> {
         .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
 }
 
-/// The line end that `text` uses first.
-pub(crate) fn line_end(text: &str) -> &'static str {
-    match text.find(['\r', '\n']).map(|at| &text.as_bytes()[at..]) {
-        Some([b'\r', b'\n', ..]) => "\r\n",
-        Some([b'\r', ..]) => "\r",
-        _ => "\n",
-    }
-}
-
-/// Where line `index`, counted from 0, starts in the undecoded `bytes`.
-pub(crate) fn line_offset(bytes: &[u8], index: usize) -> usize {
-    const CR: u16 = b'\r' as u16;
-    const LF: u16 = b'\n' as u16;
-    let encoding = Encoding::detect(bytes);
-    let mut offset = match bytes {
-        [0xef, 0xbb, 0xbf, ..] => 3,
-        _ if encoding == Encoding::Utf8 => 0,
-        _ => 2,
-    };
-    let mut units = encoding.units(&bytes[offset..]).peekable();
-    let mut line = 0;
-    while line < index
-        && let Some(unit) = units.next()
-    {
-        offset += encoding.width();
-        line += usize::from(unit == LF || (unit == CR && units.peek() != Some(&LF)));
-    }
-    offset
+/// Another program's text without the codes that would steer a terminal.
+#[cfg(feature = "age")]
+pub(crate) fn printable(text: &str) -> String {
+    let is_code = |c: char| c.is_control() && c != '\n';
+    text.replace('\t', " ").replace(is_code, "")
 }

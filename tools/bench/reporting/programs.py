@@ -21,15 +21,15 @@ def command(lab: Lab) -> Blocks:
     seconds = {line.split()[0]: float(line.split()[1]) for line in lines}
     memory = {line.split()[0]: float(line.split()[2]) for line in lines}
 
-    def cells(case: str) -> list[str]:
-        ours, age = ([seconds[f"{case}-{who}-{s}"] for s in STEPS] for who in ("sealwright", "age"))
+    def cells(case: str, name: str = "sealwright") -> list[str]:
+        ours, age = ([seconds[f"{case}-{who}-{s}"] for s in STEPS] for who in (name, "age"))
         copy = seconds[f"{case}-copy"]
         ratio = min(theirs / mine for mine, theirs in zip(ours, age, strict=True))
         times = [figures(ours), figures(age), figure(copy)]
-        return [*times, figure(copy / max(ours)), figure(ratio), peak(case)]
+        return [*times, figure(copy / max(ours)), figure(ratio), peak(case, name)]
 
-    def peak(case: str) -> str:
-        most = max(memory[f"{case}-sealwright-{step}"] for step in STEPS)
+    def peak(case: str, name: str = "sealwright") -> str:
+        most = max(memory[f"{case}-{name}-{step}"] for step in STEPS)
         return f"{most:.1f} MiB"
 
     head = ["seconds", "Sealwright", versions.split(", ")[1].replace("age", "`age`"), "`dd`"]
@@ -44,6 +44,9 @@ def command(lab: Lab) -> Blocks:
             *[""] * 4,
             peak("long"),
         ],
+        ["age's format: 1 GiB, file to file", *cells("file", "sealwright_age")],
+        ["age's format: 1 GiB, pipe to pipe", *cells("pipe", "sealwright_age")],
+        ["age's format: 300 files of 4 KiB", *cells("small", "sealwright_age")],
     ]
     return {"command": table(head, rows)}
 

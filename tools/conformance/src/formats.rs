@@ -4,6 +4,7 @@ use std::io::{Cursor, Read};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use reference::formats as model;
 use sealwright::file::{self, Decryptor, Encryptor};
 use sealwright::{Error, ErrorKind, Key, Passphrase};
 use sealwright_core::Backend;
@@ -33,11 +34,14 @@ fn key_text(test: &Test) -> Outcome {
     same("the id", key.id().to_string(), test.text("id")?)
 }
 
+fn data(test: &Test) -> Outcome<Vec<u8>> {
+    let indexes = 0..test.number("data_len")?;
+    Ok(indexes.map(|i| (i % 251) as u8).collect())
+}
+
 fn file(test: &Test) -> Outcome {
     let file = STANDARD.decode(test.text("file_base64")?)?;
-    let data: Vec<u8> = (0..test.number("data_len")?)
-        .map(|i| (i % 251) as u8)
-        .collect();
+    let data = data(test)?;
     let expected = if test.is_valid()? {
         Ok(&data)
     } else {
@@ -67,7 +71,7 @@ fn file(test: &Test) -> Outcome {
     }
 }
 
-fn read_all(mut reader: impl Read) -> sealwright::Result<Vec<u8>> {
+pub fn read_all(mut reader: impl Read) -> sealwright::Result<Vec<u8>> {
     let mut data = Vec::new();
     reader.read_to_end(&mut data)?;
     Ok(data)
@@ -99,4 +103,56 @@ fn write_again(file: &[u8], data: &[u8]) -> Outcome {
         read_all(Decryptor::new().key(&key).reader(&ours[..])?)?,
         data,
     )
+}
+
+pub fn reference(test: &Test) -> Outcome {
+    match test.text("what")? {
+        "key" => reference_key(test),
+        "record" => crate::records::reference_record(test),
+        "file" => reference_file(test),
+        other => Err(format!("unknown kind of test `{other}`").into()),
+    }
+}
+
+fn reference_key(test: &Test) -> Outcome {
+    let text = test.text("text")?;
+    let expected = test.is_valid()?.then(|| test.array("key")).transpose()?;
+    same("the parsed key", model::key::parse(text).ok(), expected)?;
+    let Some(key) = expected else { return Ok(()) };
+    same("the text", model::key::to_text(&key), text)?;
+    same("the id", model::key::id(&key), test.bytes("id")?)
+}
+
+/// A valid file is also written again, under the file key that it turns out to have.
+fn reference_file(test: &Test) -> Outcome {
+    let file = STANDARD.decode(test.text("file_base64")?)?;
+    let (data, key) = (data(test)?, test.array("key").ok());
+    let reader = model::file::Reader {
+        context: test.text("context")?.as_bytes(),
+        keys: key.as_slice(),
+        passphrase: test.text("passphrase").ok(),
+        ..Default::default()
+    };
+    let expected = test.is_valid()?.then_some(&data);
+    let chunks = reader.chunks(&file);
+    let sought = chunks.and_then(|chunks| chunks.read_range(0..usize::MAX));
+    same(
+        "the result of reading",
+        reader.open(&file).ok().as_ref(),
+        expected,
+    )?;
+    same("the result of seeking", sought.ok().as_ref(), expected)?;
+    if expected.is_none() {
+        return Ok(());
+    }
+    let parts = model::header::parse(&file).map_err(model::Refusal::name)?;
+    let writer = reader.writer(&parts).map_err(model::Refusal::name)?;
+    if let Some(key) = key {
+        same(
+            "the key's slot",
+            parts.slots.contains(&writer.key_slot(&key)),
+            true,
+        )?;
+    }
+    same("the file", writer.seal(&parts.slots, &data), &file[..])
 }

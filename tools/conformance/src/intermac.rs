@@ -112,7 +112,7 @@ pub fn reference_intermac(test: &Test) -> Outcome {
     same("the end of the stream", as_expected, true)
 }
 
-fn cipher(name: &str) -> Outcome<Cipher> {
+pub fn cipher(name: &str) -> Outcome<Cipher> {
     let known = Cipher::ALL.iter().find(|cipher| cipher.name() == name);
     Ok(*known.ok_or("unknown cipher")?)
 }

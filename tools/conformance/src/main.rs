@@ -1,13 +1,19 @@
 //! Runs every test of each vector file on every back end that this CPU has.
 
+mod armor;
+mod channels;
 mod copa;
+mod external;
 mod flex;
 mod formats;
 mod intermac;
+mod keyrings;
+mod locked;
 mod mee_cbc;
 mod records;
 mod riv;
 mod test;
+mod verdict;
 
 use std::process::ExitCode;
 
@@ -53,7 +59,32 @@ const SUITES: &[Suite] = &[
     Suite {
         scheme: "Formats",
         library: formats::formats,
-        reference: None,
+        reference: Some(formats::reference),
+    },
+    Suite {
+        scheme: "Keyrings",
+        library: keyrings::library,
+        reference: Some(keyrings::reference),
+    },
+    Suite {
+        scheme: "Armor",
+        library: armor::library,
+        reference: Some(armor::reference),
+    },
+    Suite {
+        scheme: "Channels",
+        library: channels::library,
+        reference: Some(channels::reference),
+    },
+    Suite {
+        scheme: "External slots",
+        library: external::library,
+        reference: Some(external::reference),
+    },
+    Suite {
+        scheme: "Locked keyrings",
+        library: locked::library,
+        reference: Some(locked::reference),
     },
     Suite {
         scheme: "RIV",

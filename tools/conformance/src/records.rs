@@ -1,5 +1,6 @@
 //! The records of `formats.json`.
 
+use reference::formats::record::{self as model, Kind};
 use sealwright::Keyring;
 use sealwright::record::Records;
 
@@ -34,6 +35,29 @@ pub fn record(test: &Test) -> Outcome {
         Some(value) if kind != "randomized" => {
             same("the record", records.seal(&ad, &value)?, record)
         }
+        _ => Ok(()),
+    }
+}
+
+pub fn reference_record(test: &Test) -> Outcome {
+    let kind = match test.text("kind")? {
+        "randomized" => Kind::Randomized,
+        "deterministic" => Kind::Deterministic,
+        "compact" => Kind::Compact(test.number("stretch")?.try_into()?),
+        other => return Err(format!("unknown kind of record `{other}`").into()),
+    };
+    let purpose = test.text("purpose")?.as_bytes();
+    let records = model::Records { kind, purpose };
+    let (key, ad, record) = (test.array("key")?, test.bytes("ad")?, test.bytes("record")?);
+    let value = test.bytes_if_valid("msg")?;
+    let opened = records.open(&[key], &ad, &record).ok();
+    same("the result of opening", &opened, &value)?;
+    match value {
+        Some(value) if kind != Kind::Randomized => same(
+            "the record",
+            records.seal(&key, &[0; 16], &ad, &value),
+            record,
+        ),
         _ => Ok(()),
     }
 }

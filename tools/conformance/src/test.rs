@@ -25,6 +25,38 @@ impl Test<'_> {
             .map_err(|_| format!("`{name}` is not hex"))?)
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        !self.fields[name].is_null()
+    }
+
+    pub fn array<const N: usize>(&self, name: &str) -> Outcome<[u8; N]> {
+        Ok(self.bytes(name)?.as_slice().try_into()?)
+    }
+
+    pub fn list(&self, name: &str) -> Outcome<Vec<Vec<u8>>> {
+        let decode = |item: &Value| base16ct::mixed::decode_vec(item.as_str()?).ok();
+        self.fields[name]
+            .as_array()
+            .and_then(|items| items.iter().map(decode).collect())
+            .ok_or_else(|| format!("no list of hex in `{name}`").into())
+    }
+
+    /// The bytes to be read, which are given as text or as hex.
+    pub fn contents(&self) -> Outcome<Vec<u8>> {
+        self.filled(match self.text("contents") {
+            Ok(text) => text.into(),
+            Err(_) => self.bytes("contents_hex")?,
+        })
+    }
+
+    /// `bytes`, with a comment that brings them to the length in `fill_to`, if there is one.
+    pub fn filled(&self, mut bytes: Vec<u8>) -> Outcome<Vec<u8>> {
+        if self.has("fill_to") {
+            bytes.extend(b"#".repeat(self.number("fill_to")?.saturating_sub(bytes.len())));
+        }
+        Ok(bytes)
+    }
+
     pub fn number(&self, name: &str) -> Outcome<usize> {
         Ok(self.fields[name]
             .as_u64()

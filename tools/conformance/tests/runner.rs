@@ -56,3 +56,22 @@ fn runner_fails_on_a_filter_that_matches_nothing_and_on_a_missing_back_end() {
     assert!(!run(&["--filter", "no such test"], &file).0);
     assert!(!run(&["--require", "abacus"], &file).0);
 }
+
+#[test]
+fn runner_fails_on_a_wrong_value_or_failure_class_in_the_generated_vectors() {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("changed-format.json");
+    for (file, case, from, to) in [
+        ("keyrings", "one key", r#""keys":[""#, r#""keys":["00"#),
+        ("armor", "text after", r#":"armor""#, r#":"payload""#),
+        ("channels", "no close", r#":"cut""#, r#":"stream""#),
+        ("external-slots", "one slot", r#""calls":1"#, r#""calls":2"#),
+        ("locked-keyrings", "OCH", r#":"lock""#, r#":"no-slot""#),
+    ] {
+        let good = fs::read_to_string(vectors().join(format!("{file}.json"))).unwrap();
+        fs::write(&path, good.replace(from, to)).unwrap();
+        let filter = format!(r#""case":"{case}""#);
+        let (success, output) = run(&["--filter", &filter], std::slice::from_ref(&path));
+        let all_failed = output.contains(": 1 of ") && output.contains("\n0 passed");
+        assert!(!success && all_failed, "{output}");
+    }
+}

@@ -1,4 +1,4 @@
-//! Each scheme as its page in `docs/spec` reads. The tests compare the library with this.
+//! Each scheme and format as its page in `docs/spec` reads. The tests compare the library with this.
 //!
 //! It is slow, leaks through timing, panics on bad arguments, and shares no code with the library.
 #![forbid(unsafe_code)]
@@ -6,6 +6,7 @@
 mod block_cipher;
 pub mod copa;
 pub mod flex;
+pub mod formats;
 pub mod intermac;
 pub mod mee_cbc;
 pub mod permutations;

@@ -96,7 +96,7 @@ fn inspect_needs_no_key() {
     let printed = sandbox.ok("sealwright encrypt -k key --mode civ --pad -o padded plain
                               sealwright inspect --json padded");
     let expected = json!({
-        "version": 1, "mode": "civ", "permutation": "simpira", "chunk_size": 65536,
+        "format": "sealwright", "version": 1, "mode": "civ", "permutation": "simpira", "chunk_size": 65536,
         "padded": true, "armored": false, "header_bytes": 121, "payload_bytes": 200_704,
         "slots": [{"type": "key", "id": id}],
     });
@@ -123,6 +123,7 @@ fn completions_and_the_manual_cover_the_options() {
     for part in [
         ".TH sealwright 1",
         "SEALWRIGHT REWRAP",
+        "SEALWRIGHT KEY PROMOTE",
         r"\-\-passphrase\-fd",
         "EXIT CODES",
     ] {

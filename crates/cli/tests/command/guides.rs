@@ -36,6 +36,16 @@ fn key_rotation() {
 }
 
 #[test]
+fn keys() {
+    run_guide("keys.md");
+}
+
+#[test]
+fn age() {
+    run_guide("age.md");
+}
+
+#[test]
 fn command() {
     run_guide("command.md");
 }
@@ -44,9 +54,9 @@ fn command() {
 fn help() {
     let sandbox = Sandbox::empty();
     sandbox.ok(BELONGINGS);
-    let subcommands =
-        "keygen rotate encrypt decrypt verify inspect rewrap rekey completions manual";
-    for subcommand in std::iter::once("").chain(subcommands.split(' ')) {
+    let subcommands = "keygen,rotate,encrypt,decrypt,verify,inspect,rewrap,rekey,completions,manual,\
+         key,key list,key add,key promote,key retire,key lock,key unlock";
+    for subcommand in std::iter::once("").chain(subcommands.split(',')) {
         let help = sandbox.ok(&format!("sealwright {subcommand} --help"));
         let (_, examples) = help.split_once("Examples:\n").unwrap();
         sandbox.ok(examples.split("\n\n").next().unwrap());

@@ -119,7 +119,7 @@ fn an_unusable_identity_does_not_spoil_the_rest() {
     for cause in [
         "ecdsa: only ssh-ed25519",
         "locked: the key has a",
-        "mixed: line 1: identities",
+        "mixed: line 1: the age plugin's identity",
     ] {
         assert!(said.contains(cause), "{said}");
     }

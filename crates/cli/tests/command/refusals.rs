@@ -27,7 +27,6 @@ fn a_file_that_does_not_open_gets_its_cause_and_exit_code_1() {
         sandbox.fails(1, cause, &format!("sealwright decrypt -o out {arguments}"));
         sandbox.fails(1, cause, &format!("sealwright verify {arguments}"));
     }
-    sandbox.fails(1, "an age file", "sealwright inspect age-file");
 }
 
 #[test]
@@ -116,4 +115,10 @@ fn a_key_is_never_echoed() {
 fn a_keyring_from_a_windows_editor_works() {
     Sandbox::new().ok(r"sed 's/$/ \r/' key | iconv -t UTF-16 > windows
                         sealwright verify -k windows sealed");
+}
+
+#[test]
+fn a_name_sends_no_control_codes_to_the_terminal() {
+    let said = Sandbox::empty().fails(2, "[2Jname", r"sealwright key list $'\e[2Jname'");
+    assert!(!said.contains('\x1b'), "{said}");
 }

@@ -17,6 +17,16 @@ impl Sandbox {
         sandbox
     }
 
+    /// Also has the age identity `id` with its recipient in `id.pub`, the passphrase `secret` in
+    /// `pass`, and `key` locked for each of them as `for-id` and `for-pass`.
+    pub fn with_locks() -> Self {
+        let sandbox = Self::new();
+        sandbox.ok("age-keygen -o id; age-keygen -y id > id.pub; echo secret > pass
+            cp key for-id; sealwright key lock for-id --to-recipient $(cat id.pub)
+            cp key for-pass; sealwright key lock for-pass --to-passphrase-file pass --passphrase-memory 64K");
+        sandbox
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -42,12 +52,17 @@ impl Sandbox {
         entries
     }
 
-    /// Runs a program here with `sealwright` on its path, and with no signal ignored.
+    /// Runs a program here with `sealwright` and the toy plugin on its path, and with no signal ignored.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let binaries = Path::new(env!("CARGO_BIN_EXE_sealwright"))
             .parent()
             .unwrap();
-        let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
+        let plugins = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tools/plugin");
+        let path = format!(
+            "{}:{plugins}:{}",
+            binaries.display(),
+            std::env::var("PATH").unwrap()
+        );
         let mut command = Command::new("env");
         command
             .arg("--default-signal")
@@ -78,6 +93,18 @@ impl Sandbox {
             String::from_utf8_lossy(&output.stderr)
         );
         String::from_utf8_lossy(&output.stdout).into()
+    }
+
+    /// Requires success, and that standard error holds `text`. Returns all of it.
+    #[track_caller]
+    pub fn says(&self, text: &str, script: &str) -> String {
+        let output = self.run(script);
+        let message = String::from_utf8_lossy(&output.stderr).into_owned();
+        assert!(
+            output.status.success() && message.contains(text),
+            "{script}\n{message}"
+        );
+        message
     }
 
     /// Requires this exit code, a message that contains `cause`, and that no file has changed,

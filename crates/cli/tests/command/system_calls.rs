@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Output;
 
-use sealwright::Keyring;
 use sealwright::file::Decryptor;
+use sealwright::{Key, Keyring, Passphrase};
 
 use crate::sandbox::Sandbox;
 
@@ -17,7 +17,7 @@ const PLAIN: &[&str] = &[
     "flock:error=ENOLCK",
 ];
 
-/// When these fail, the C library or Rust's runtime aborts: they give it memory, stacks and waits.
+/// When these fail, the C library or Rust's runtime aborts: they give it memory, limits, stacks and waits.
 const RUNTIME: &[&str] = &[
     "brk",
     "futex",
@@ -26,13 +26,20 @@ const RUNTIME: &[&str] = &[
     "munmap",
     "poll",
     "ppoll",
+    "prlimit64",
     "rt_sigaction",
     "sigaltstack",
+];
+
+/// These change no file.
+const LOOKING: &[&str] = &[
+    "close", "fcntl", "getpid", "lseek", "read", "readlink", "statx",
 ];
 
 type Files = BTreeMap<String, Vec<u8>>;
 
 struct Case {
+    /// `ID` stands for the id of the key that is not the primary.
     arguments: &'static str,
     /// The files that it writes, in the order in which they may appear.
     targets: &'static [&'static str],
@@ -64,6 +71,7 @@ fn files(sandbox: &Sandbox) -> Files {
 
 struct Sweep {
     case: Case,
+    arguments: String,
     sandbox: Sandbox,
     /// Holds the trace, which must not count as a stray file.
     outside: Sandbox,
@@ -81,7 +89,7 @@ impl Sweep {
         arguments.extend(["strace", "-o", log.to_str().unwrap()]);
         arguments.extend(injections.iter().map(String::as_str));
         arguments.push("sealwright");
-        arguments.extend(self.case.arguments.split(' '));
+        arguments.extend(self.arguments.split(' '));
         let mut command = self.sandbox.command(&arguments);
         let output = command.env_remove("LD_LIBRARY_PATH").output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
@@ -139,7 +147,7 @@ impl Sweep {
             assert!(!is_sync, "the failure went unnoticed: {story}");
         } else {
             assert!(said.contains("sealwright: "), "{story}");
-            let admits = ["was replaced", "was written"]
+            let admits = ["was replaced", "was written", "was added"]
                 .iter()
                 .any(|it| said.contains(it));
             let admits = admits && !said.contains("removed again");
@@ -150,13 +158,22 @@ impl Sweep {
 }
 
 fn sweep(case: Case) {
+    sweep_calls(case, true);
+}
+
+/// Unless `is_whole`, it leaves out what the keyring commands have in common: the calls before a
+/// file is locked or made, the runtime's, and kills that leave the same as one at the next call.
+fn sweep_calls(case: Case, is_whole: bool) {
     let sandbox = Sandbox::empty();
     sandbox.ok(
         "seq 1000 > plain; echo precious > old; sealwright keygen -o other
                 sealwright encrypt --new-key key -o sealed plain
+                cp key two; sealwright key add two > id; echo secret > pass; echo next > next
+                sealwright key lock - --to-passphrase-file pass --passphrase-memory 32K < two > locked
                 chmod 640 sealed key; setfattr -n user.note -v kept sealed key || true",
     );
     let sweep = Sweep {
+        arguments: case.arguments.replace("ID", sandbox.ok("cat id").trim()),
         case,
         before: files(&sandbox),
         sandbox,
@@ -168,6 +185,7 @@ fn sweep(case: Case) {
     let mut counts = BTreeMap::new();
     // Until the command has looked at its standard streams, the loader is at work.
     let mut loading = true;
+    let mut writing = false;
     let mut outcomes = Vec::new();
     for line in trace.lines().skip(1) {
         let Some((call, _)) = line.split_once('(') else {
@@ -175,13 +193,17 @@ fn sweep(case: Case) {
         };
         loading &= !line.starts_with("fcntl(0, F_GETFD");
         let nth = counts.entry(call).and_modify(|it| *it += 1).or_insert(1);
-        if sweep.case.lacks.iter().any(|it| it.starts_with(call)) {
+        let is_runtime = loading || RUNTIME.contains(&call);
+        let is_lacking = sweep.case.lacks.iter().any(|it| it.starts_with(call));
+        writing |= call == "flock" || line.contains("O_TMPFILE") || line.contains("O_CREAT");
+        if is_lacking || !is_whole && (is_runtime || !writing) {
             continue;
         }
-        outcomes.push(sweep.check(&format!("{call}:signal=KILL:when={nth}"), true));
+        if is_whole || !LOOKING.contains(&call) {
+            outcomes.push(sweep.check(&format!("{call}:signal=KILL:when={nth}"), true));
+        }
         if call != "exit_group" {
-            let may_die = loading || RUNTIME.contains(&call);
-            sweep.check(&format!("{call}:error=EIO:when={nth}"), may_die);
+            sweep.check(&format!("{call}:error=EIO:when={nth}"), is_runtime);
         }
     }
     assert!(!loading);
@@ -281,4 +303,158 @@ fn rekey() {
         is_new: |_, after, name| opens(after, "other", name),
         lacks: &[],
     });
+}
+
+/// The keys of a keyring that is plain, or with the name of a passphrase file, locked under that.
+fn keys(files: &Files, name: &str, lock: Option<&str>) -> Option<Vec<Key>> {
+    let keyring = match lock {
+        Some(lock) => {
+            let passphrase = Passphrase::read(&files[lock][..]).unwrap();
+            Keyring::parse_locked(&files[name], &Decryptor::new().passphrase(&passphrase))
+        }
+        None => Keyring::parse(&files[name]),
+    };
+    keyring.ok().map(|keyring| keyring.keys().into())
+}
+
+/// Where each key of the changed keyring `name` stood before; `None` for a new one.
+fn order(before: &Files, after: &Files, name: &str) -> Vec<Option<usize>> {
+    let old = keys(before, "two", None).unwrap();
+    let new = keys(after, name, (name == "locked").then_some("pass"));
+    let positions = new
+        .iter()
+        .flatten()
+        .map(|key| old.iter().position(|it| it == key));
+    positions.collect()
+}
+
+fn change(
+    arguments: &'static str,
+    targets: &'static [&'static str],
+    is_new: fn(&Files, &Files, &str) -> bool,
+) {
+    let case = Case {
+        arguments,
+        targets,
+        is_new,
+        lacks: &[],
+    };
+    sweep_calls(case, false);
+}
+
+fn is_added(before: &Files, after: &Files, name: &str) -> bool {
+    order(before, after, name) == [Some(0), Some(1), None]
+}
+
+fn is_promoted(before: &Files, after: &Files, name: &str) -> bool {
+    order(before, after, name) == [Some(1), Some(0)]
+}
+
+fn is_retired(before: &Files, after: &Files, name: &str) -> bool {
+    order(before, after, name) == [Some(0)]
+}
+
+fn is_locked_anew(before: &Files, after: &Files, name: &str) -> bool {
+    keys(after, name, Some("next")) == keys(before, "two", None)
+}
+
+fn is_unlocked(before: &Files, after: &Files, name: &str) -> bool {
+    after[name] == before["two"]
+}
+
+#[test]
+fn key_add() {
+    change("key add two", &["two"], is_added);
+}
+
+#[test]
+fn key_add_locked() {
+    sweep(Case {
+        arguments: "key add locked --unlock-passphrase-file pass",
+        targets: &["locked"],
+        is_new: is_added,
+        lacks: &[],
+    });
+}
+
+#[test]
+fn key_promote() {
+    change("key promote two ID", &["two"], is_promoted);
+}
+
+#[test]
+fn key_promote_locked() {
+    change(
+        "key promote locked ID --unlock-passphrase-file pass",
+        &["locked"],
+        is_promoted,
+    );
+}
+
+#[test]
+fn key_retire() {
+    change("key retire two ID", &["two"], is_retired);
+}
+
+#[test]
+fn key_retire_locked() {
+    change(
+        "key retire locked ID --unlock-passphrase-file pass",
+        &["locked"],
+        is_retired,
+    );
+}
+
+#[test]
+fn rotate_locked() {
+    change(
+        "rotate locked --unlock-passphrase-file pass",
+        &["locked"],
+        |before, after, name| order(before, after, name) == [None, Some(0), Some(1)],
+    );
+}
+
+#[test]
+fn key_lock() {
+    change(
+        "key lock two --to-passphrase-file next --passphrase-memory 32K",
+        &["two"],
+        is_locked_anew,
+    );
+}
+
+#[test]
+fn key_lock_again() {
+    change(
+        "key lock locked --unlock-passphrase-file pass --to-passphrase-file next --passphrase-memory 32K",
+        &["locked"],
+        is_locked_anew,
+    );
+}
+
+#[test]
+fn key_unlock() {
+    change(
+        "key unlock locked --unlock-passphrase-file pass",
+        &["locked"],
+        is_unlocked,
+    );
+}
+
+#[test]
+fn key_unlock_into_a_copy() {
+    change(
+        "key unlock locked -o new --unlock-passphrase-file pass",
+        &["new"],
+        is_unlocked,
+    );
+}
+
+#[test]
+fn keygen_locked() {
+    change(
+        "keygen -o new --to-passphrase-file next --passphrase-memory 32K",
+        &["new"],
+        |_, after, name| keys(after, name, Some("next")).is_some(),
+    );
 }

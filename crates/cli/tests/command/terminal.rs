@@ -5,13 +5,13 @@ use crate::passphrases::{lock, with_locked_file};
 use crate::sandbox::Sandbox;
 
 /// A script on a pseudo-terminal.
-struct Terminal {
+pub struct Terminal {
     child: Child,
     screen: Vec<u8>,
 }
 
 impl Terminal {
-    fn start(sandbox: &Sandbox, script: &str) -> Self {
+    pub fn start(sandbox: &Sandbox, script: &str) -> Self {
         // The limit turns a prompt that nobody expected into a failure.
         let mut command =
             sandbox.command(&["timeout", "120", "script", "-qec", script, "/dev/null"]);
@@ -26,7 +26,7 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn wait_for(mut self, text: &str) -> Self {
+    pub fn wait_for(mut self, text: &str) -> Self {
         while !self.screen.ends_with(text.as_bytes()) {
             let mut byte = [0];
             let read = self.child.stdout.as_mut().unwrap().read_exact(&mut byte);
@@ -41,7 +41,7 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn answer(self, question: &str, keys: impl AsRef<[u8]>) -> Self {
+    pub fn answer(self, question: &str, keys: impl AsRef<[u8]>) -> Self {
         let mut terminal = self.wait_for(question);
         terminal
             .child
@@ -53,9 +53,9 @@ impl Terminal {
         terminal
     }
 
-    /// Requires this exit code, and that the screen shows `text`.
+    /// Requires this exit code, and that the screen shows `text`. Returns the screen.
     #[track_caller]
-    fn ends(mut self, code: i32, text: &str) {
+    pub fn ends(mut self, code: i32, text: &str) -> String {
         self.child
             .stdout
             .as_mut()
@@ -65,6 +65,7 @@ impl Terminal {
         let screen = String::from_utf8_lossy(&self.screen);
         assert_eq!(self.child.wait().unwrap().code(), Some(code), "{screen}");
         assert!(screen.contains(text), "{screen}");
+        screen.into()
     }
 }
 
@@ -97,7 +98,9 @@ fn encrypting_asks_twice() {
             .answer("New passphrase: ", "one\n")
             .answer("Repeat it: ", second)
     };
-    ask("two\n").ends(2, "differ");
+    ask("two\n")
+        .answer("New passphrase: ", "\n")
+        .ends(2, "differ");
     assert!(!sandbox.path("out").exists());
     ask("one\n").ends(0, "");
     sandbox.ok("P=one sealwright decrypt --passphrase-env P out | cmp plain");
@@ -135,7 +138,9 @@ fn an_ssh_key_with_a_passphrase_is_asked_for() {
         Terminal::start(&sandbox, "sealwright verify -i id out").answer("Passphrase for id: ", keys)
     };
     ask("secret\n").ends(0, "200000 bytes are authentic");
-    ask("wrong\n").ends(2, "id: wrong passphrase");
+    ask("wrong\n")
+        .answer("Passphrase for id: ", "\n")
+        .ends(2, "id: wrong passphrase");
 
     let armor = sandbox.ok("seq 300 | sealwright encrypt -R id.pub --armor");
     Terminal::start(&sandbox, "sealwright verify -i id")
@@ -193,6 +198,7 @@ fn a_new_passphrase_that_would_not_arrive_whole_is_refused() {
     ] {
         Terminal::start(&sandbox, "sealwright encrypt -p -o out plain")
             .answer("New passphrase: ", keys)
+            .answer("give up.\r\nNew passphrase: ", "\n")
             .ends(2, cause);
     }
     assert!(!sandbox.path("out").exists());

@@ -6,10 +6,13 @@ A `Keyring` encrypts files (`open`), short values and Arrow columns (`Records`),
 """
 
 from . import _columns as _columns  # The native half calls it.
+from ._arguments import PassphraseCost, Wrapper
 from ._errors import Error, RejectedError, UnknownKeyError, UsageError
-from ._files import PassphraseCost, open
+from ._files import open
+from ._headers import inspect, rekey, rewrap
 from ._native import VERSION as _VERSION
 from ._native import Identity, Key, Keyring, Records
+from ._prompts import Prompts
 from ._writer import Writer
 
 __version__ = _VERSION
@@ -20,10 +23,15 @@ __all__ = [
     "Key",
     "Keyring",
     "PassphraseCost",
+    "Prompts",
     "Records",
     "RejectedError",
     "UnknownKeyError",
     "UsageError",
+    "Wrapper",
     "Writer",
+    "inspect",
     "open",
+    "rekey",
+    "rewrap",
 ]

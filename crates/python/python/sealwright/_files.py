@@ -5,36 +5,29 @@ from __future__ import annotations
 import io
 import os
 import stat
-import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _native
+from ._arguments import (
+    Keys,
+    PassphraseCost,
+    Readable,
+    Wrappers,
+    Writable,
+    can_seek,
+    listed,
+    open_unless_regular,
+    path_or_object,
+)
 from ._errors import UsageError
 from ._native import Identity, Key, Keyring
+from ._prompts import Prompts
 from ._undo import ObjectUndo, PathUndo
 from ._writer import Writer
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, StrOrBytesPath
-
-_Keys: TypeAlias = Key | Keyring | Iterable[Key | Keyring] | None
-
-
-class _Readable(Protocol):
-    def read(self, size: int, /) -> bytes | None: ...
-
-
-class _Writable(Protocol):
-    def write(self, data: bytes, /) -> int | None: ...
-
-
-class PassphraseCost(NamedTuple):
-    """The work that Argon2id makes each guess at a passphrase take."""
-
-    memory_kib: int
-    passes: int
-    lanes: int
 
 
 class _RawReader(io.RawIOBase):
@@ -66,26 +59,31 @@ class _RawReader(io.RawIOBase):
 
 @overload
 def open(
-    file: StrOrBytesPath | _Readable,
+    file: StrOrBytesPath | Readable,
     mode: Literal["rb"] = "rb",
-    key: _Keys = None,
+    key: Keys = None,
     *,
     passphrase: str | None = None,
     context: str | ReadableBuffer = b"",
     identities: Identity | Iterable[Identity] | None = None,
+    wrappers: Wrappers = None,
+    prompts: Prompts | None = None,
     max_passphrase_memory: int | None = None,
 ) -> io.BufferedReader: ...
 
 
 @overload
 def open(
-    file: StrOrBytesPath | _Writable,
+    file: StrOrBytesPath | Writable,
     mode: Literal["wb", "xb"],
-    key: _Keys = None,
+    key: Keys = None,
     *,
     passphrase: str | None = None,
     context: str | ReadableBuffer = b"",
     recipients: str | Iterable[str] | None = None,
+    wrappers: Wrappers = None,
+    prompts: Prompts | None = None,
+    format: Literal["sealwright", "age"] = ...,
     scheme: Literal["och", "civ"] = ...,
     permutation: Literal["simpira", "sparkle"] = ...,
     chunk_size: int = ...,
@@ -99,7 +97,7 @@ def open(
 def open(
     file: Any,
     mode: str = "rb",
-    key: _Keys = None,
+    key: Keys = None,
     *,
     passphrase: str | None = None,
     context: str | ReadableBuffer = b"",
@@ -109,47 +107,24 @@ def open(
 
     `mode` is "rb" to read, "wb" to write, or "xb" to write a path that must not exist.
     `key` is a `Key`, a `Keyring`, or several. `context`, such as the file's name, is not stored,
-    and a reader must give the same.
+    and a reader must give the same. `wrappers` maps the names of outside keys, as in a KMS, to
+    objects with Tink's `encrypt` and `decrypt`. `prompts` answers age plugins.
 
-    Reading also takes `identities` and `max_passphrase_memory` (in bytes; 2 GiB). It gives only
-    authentic data, and can seek if `file` can and is not armored.
+    Reading also takes `identities` and `max_passphrase_memory` (in bytes; 2 GiB), and opens age
+    files too. It gives only authentic data, and can seek if `file` can and is not armored.
 
-    Writing also takes `recipients` (age or SSH public keys), `scheme` ("och" or "civ"),
-    `permutation`, `chunk_size`, `pad`, `armor` and `passphrase_cost`. Each key, passphrase and
-    recipient opens the file alone. With `explicit_finish=True`, only `Writer.finish` completes the
-    file; see `Writer` for what does otherwise.
+    Writing also takes `recipients` (age, SSH or plugin public keys), `format` ("sealwright" or
+    "age"), `scheme` ("och" or "civ"), `permutation`, `chunk_size`, `pad`, `armor` and
+    `passphrase_cost`. Each key, passphrase, recipient and wrapper opens the file alone. With
+    `explicit_finish=True`, only `Writer.finish` completes the file; see `Writer` for what does
+    otherwise.
     """
     if mode not in ("rb", "wb", "xb"):
         raise UsageError("mode must be 'rb', 'wb' or 'xb'; for text, wrap it in io.TextIOWrapper")
-    if isinstance(file, str | bytes | os.PathLike):
-        file = os.fsdecode(file)
-        if "\0" in file:
-            raise UsageError("a path cannot hold a zero byte; wrap data in io.BytesIO")
-    elif isinstance(file, io.TextIOBase) or not hasattr(file, "read" if mode == "rb" else "write"):
-        raise TypeError(f"expected a path or a binary file object, not {type(file).__name__}")
+    file = path_or_object(file, "read" if mode == "rb" else "write")
     if mode == "rb":
-        return _reading(file, _listed(key), passphrase, context, **options)
-    return _writing(file, mode == "wb", _listed(key), passphrase, context, **options)
-
-
-def _listed(given: object) -> list[Any]:
-    if given is None:
-        return []
-    if isinstance(given, Iterable) and not isinstance(given, str | bytes | bytearray):
-        return list(given)
-    return [given]
-
-
-def _can_seek(file: Any) -> bool:
-    # Streams refuse in many ways: a member of a streamed tar file raises `AttributeError`.
-    try:
-        if not file.seekable():
-            return False
-        file.seek(0, os.SEEK_CUR)
-        file.tell()
-    except Exception:
-        return False
-    return True
+        return _reading(file, listed(key), context, passphrase=passphrase, **options)
+    return _writing(file, mode == "wb", listed(key), context, passphrase=passphrase, **options)
 
 
 def _await_reader(path: str) -> io.FileIO | None:
@@ -168,23 +143,12 @@ def _await_reader(path: str) -> io.FileIO | None:
 
 
 def _reading(
-    file: Any,
-    keys: list[Key | Keyring],
-    passphrase: str | None,
-    context: str | ReadableBuffer,
-    *,
-    identities: Identity | Iterable[Identity] | None = None,
-    max_passphrase_memory: int | None = None,
+    file: Any, keys: list[Key | Keyring], context: str | ReadableBuffer, **access: object
 ) -> io.BufferedReader:
-    owned = None
-    if isinstance(file, str) and not os.path.isfile(file):
-        # Python reads a pipe so that Ctrl-C interrupts it, and raises for a missing file.
-        file = owned = io.FileIO(file)
+    owned = open_unless_regular(file)
     try:
-        seekable = isinstance(file, str) or _can_seek(file)
-        reader = _native.Reader(
-            file, seekable, keys, passphrase, _listed(identities), context, max_passphrase_memory
-        )
+        file = owned or file
+        reader = _native.Reader(file, can_seek(file), keys, context, access)
     except BaseException:
         if owned:
             owned.close()
@@ -196,24 +160,20 @@ def _writing(
     file: Any,
     overwrite: bool,
     keys: list[Key | Keyring],
-    passphrase: str | None,
     context: str | ReadableBuffer,
     *,
-    recipients: str | Iterable[str] | None = None,
+    format: str = "sealwright",
     scheme: str = "och",
     permutation: str = "simpira",
     chunk_size: int = 1 << 16,
     pad: bool = False,
     armor: bool = False,
-    passphrase_cost: PassphraseCost | None = None,
     explicit_finish: bool = False,
+    **access: object,
 ) -> Writer:
-    layout = (scheme, permutation, chunk_size, pad, armor, passphrase_cost)
-    writer = _native.Writer(file, overwrite, keys, passphrase, _listed(recipients), context, layout)
+    layout = (format, scheme, permutation, chunk_size, pad, armor)
+    writer = _native.Writer(file, overwrite, keys, context, layout, access)
     try:
-        if writer.mixes_post_quantum:
-            message = "the file is not post-quantum: a classical recipient opens it too"
-            warnings.warn(message, UserWarning, stacklevel=3)
         undo = PathUndo(os.path.realpath(file)) if isinstance(file, str) else ObjectUndo(file)
     except BaseException:
         writer.discard()

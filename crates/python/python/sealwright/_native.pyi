@@ -1,8 +1,22 @@
 from _thread import RLock
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, Protocol, Self, SupportsIndex, TypeAlias, final, type_check_only
+from typing import (
+    Any,
+    Literal,
+    Protocol,
+    Self,
+    SupportsIndex,
+    TypeAlias,
+    TypedDict,
+    Unpack,
+    final,
+    type_check_only,
+)
 
 from _typeshed import ReadableBuffer, StrPath, WriteableBuffer
+
+from ._arguments import PassphraseCost, Wrappers
+from ._prompts import Prompts
 
 __all__ = [
     "VERSION",
@@ -25,6 +39,9 @@ __all__ = [
     "Riv",
     "Sealer",
     "Writer",
+    "holds_key",
+    "rewrite",
+    "summarize",
 ]
 
 VERSION: str
@@ -41,6 +58,40 @@ _Arrow: TypeAlias = _ArrowArray | _ArrowStream
 _Bytes: TypeAlias = ReadableBuffer
 _Text: TypeAlias = str | ReadableBuffer
 _Permutation: TypeAlias = Literal["simpira", "sparkle"]
+
+@type_check_only
+class _Unlock(TypedDict, total=False):
+    identities: Identity | Iterable[Identity] | None
+    passphrase: str | None
+    wrappers: Wrappers
+    prompts: Prompts | None
+    max_passphrase_memory: int | None
+
+@type_check_only
+class _Lock(TypedDict, total=False):
+    recipients: str | Iterable[str] | None
+    passphrase: str | None
+    wrappers: Wrappers
+    passphrase_cost: PassphraseCost | None
+    prompts: Prompts | None
+
+@type_check_only
+class _Relock(_Unlock, total=False):
+    to_recipients: str | Iterable[str] | None
+    to_passphrase: str | None
+    to_wrappers: Wrappers
+    to_passphrase_cost: PassphraseCost | None
+
+def holds_key(text: _Text) -> bool: ...
+def summarize(file: object, seekable: bool) -> str: ...
+def rewrite(
+    path: StrPath,
+    rekey: bool,
+    keys: list[Key | Keyring],
+    to_keys: list[Key | Keyring],
+    context: _Text,
+    keywords: dict[str, object],
+) -> list[str]: ...
 
 @final
 class Key:
@@ -63,12 +114,26 @@ class Keyring:
     @staticmethod
     def generate() -> Keyring: ...
     @staticmethod
-    def parse(contents: _Text) -> Keyring: ...
+    def parse(contents: _Text, **unlock: Unpack[_Unlock]) -> Keyring: ...
     @staticmethod
-    def load(path: StrPath) -> Keyring: ...
+    def load(path: StrPath, **unlock: Unpack[_Unlock]) -> Keyring: ...
     @staticmethod
-    def rotate_file(path: StrPath) -> Keyring: ...
-    def save(self, path: StrPath) -> None: ...
+    def add_in_file(path: StrPath, **unlock: Unpack[_Unlock]) -> Keyring: ...
+    @staticmethod
+    def promote_in_file(path: StrPath, key_id: str, **unlock: Unpack[_Unlock]) -> Keyring: ...
+    @staticmethod
+    def retire_in_file(path: StrPath, key_id: str, **unlock: Unpack[_Unlock]) -> Keyring: ...
+    @staticmethod
+    def rotate_file(path: StrPath, **unlock: Unpack[_Unlock]) -> Keyring: ...
+    @staticmethod
+    def lock_file(path: StrPath, **keywords: Unpack[_Relock]) -> Keyring: ...
+    @staticmethod
+    def unlock_file(path: StrPath, **unlock: Unpack[_Unlock]) -> Keyring: ...
+    def save(self, path: StrPath, **lock: Unpack[_Lock]) -> None: ...
+    def to_locked_text(self, **lock: Unpack[_Lock]) -> str: ...
+    def added(self) -> Keyring: ...
+    def promoted(self, key_id: str) -> Keyring: ...
+    def retired(self, key_id: str) -> Keyring: ...
     def rotated(self) -> Keyring: ...
     @property
     def primary(self) -> Key: ...
@@ -130,10 +195,8 @@ class Reader:
         file: object,
         seekable: bool,
         keys: list[Key | Keyring],
-        passphrase: str | None,
-        identities: list[Identity],
         context: _Text,
-        max_passphrase_memory: int | None,
+        keywords: dict[str, object],
     ) -> Self: ...
     @property
     def length(self) -> int | None: ...
@@ -150,17 +213,14 @@ class Writer:
         file: object,
         overwrite: bool,
         keys: list[Key | Keyring],
-        passphrase: str | None,
-        recipients: list[str],
         context: _Text,
-        layout: tuple[str, str, int, bool, bool, tuple[int, int, int] | None],
+        layout: tuple[str, str, str, int, bool, bool],
+        keywords: dict[str, object],
     ) -> Self: ...
     @property
     def position(self) -> int: ...
     @property
     def lock(self) -> RLock: ...
-    @property
-    def mixes_post_quantum(self) -> bool: ...
     @property
     def finished(self) -> bool: ...
     @property

@@ -1,33 +1,69 @@
 """Column functions for PySpark. They need the extra: `pip install 'sealwright[spark]'`.
 
-Only the name of a file or a variable travels to the workers, and each loads the keyring itself. No
-key enters a query plan, a log or a pickle, and the driver needs none.
+Only the name of a file or a variable, or a function, travels to the workers, and each loads the
+keyring itself. No key enters a query plan, a log or a pickle, and the driver needs none.
 """
 
 import dataclasses
+import hashlib
 import os
+import pickle
+from collections.abc import Callable
 from typing import Any, Literal
 
 try:
     import pyarrow
+    from pyspark import cloudpickle
     from pyspark.sql import Column
     from pyspark.sql.functions import arrow_udf  # type: ignore[attr-defined]
 except ImportError as error:
     raise ImportError("sealwright.spark needs: pip install 'sealwright[spark]'") from error
 
 from ._errors import UsageError
-from ._native import Keyring, Records
+from ._native import Keyring, Records, holds_key
 
 __all__ = ["SparkRecords"]
+
+_fetched: dict[bytes, Keyring] = {}
+"""In a worker, what each function has given, by the hash of its pickle."""
+
+
+class _Once:
+    """A function as it is now, which each process calls once, however many copies it gets.
+
+    Spark Connect pickles a column only when it runs, by when a variable that the function reads may
+    have changed. So the bytes that name a keyring in the cache are also the ones that fetch it.
+    """
+
+    def __init__(self, function: Callable[[], Keyring]) -> None:
+        self.pickled: bytes = cloudpickle.dumps(function)  # type: ignore[no-untyped-call]
+        if holds_key(self.pickled):
+            raise UsageError(
+                "keyring_function carries a secret key; it must fetch that on the worker"
+            )
+        self.name = hashlib.sha256(self.pickled).digest()
+
+    def __call__(self) -> Keyring:
+        if self.name not in _fetched:
+            _fetched[self.name] = _fetch(pickle.loads(self.pickled))
+        return _fetched[self.name]
+
+
+def _fetch(function: Callable[[], Keyring]) -> Keyring:
+    keyring = function()
+    if not isinstance(keyring, Keyring):
+        raise TypeError(f"keyring_function must return a Keyring, not {type(keyring).__name__}")
+    return keyring
 
 
 @dataclasses.dataclass(frozen=True)
 class SparkRecords:
     """`sealwright.Records` for the string and binary columns of a DataFrame.
 
-    Name exactly one place where every worker finds the keyring: the file `keyring_path`, or the
-    environment variable `keyring_env`, which holds such a file's contents. The kind "compact"
-    needs a `stretch`, and a keyring of one key.
+    Give exactly one way for every worker to find the keyring: the file `keyring_path`, the
+    environment variable `keyring_env`, which holds such a file's contents, or `keyring_function`,
+    which takes no argument and returns a `Keyring`. A worker process calls that once, however many
+    columns, tasks and jobs use it. The kind "compact" needs a `stretch`, and a keyring of one key.
     """
 
     purpose: str
@@ -35,25 +71,25 @@ class SparkRecords:
     _: dataclasses.KW_ONLY
     keyring_path: str | os.PathLike[str] | None = None
     keyring_env: str | None = None
+    keyring_function: Callable[[], Keyring] | None = dataclasses.field(default=None, repr=False)
     stretch: int | None = None
 
     def __post_init__(self) -> None:
         places = [place for place in (self.keyring_path, self.keyring_env) if place is not None]
-        if len(places) != 1:
-            raise UsageError("give exactly one of keyring_path and keyring_env")
-        if "SEALWRIGHT-KEY-1" in os.fsdecode(places[0]).upper():
+        if len(places) + (self.keyring_function is not None) != 1:
+            raise UsageError("give exactly one of keyring_path, keyring_env and keyring_function")
+        if any(holds_key(os.fsencode(place)) for place in places):
             raise UsageError("give the name of a file or a variable, not the key itself")
+        if self.keyring_function is not None:
+            if not callable(self.keyring_function):
+                raise TypeError(f"expected a function, not {type(self.keyring_function).__name__}")
+            _Once(self.keyring_function)
         # Refuses bad settings here, and not in every task.
         self._records(Keyring.generate())
 
     def load(self) -> Records:
-        """Load the keyring in this process, as for `lookup_values` on the driver."""
-        if self.keyring_path is not None:
-            return self._records(Keyring.load(self.keyring_path))
-        contents = os.environ.get(self.keyring_env or "")
-        if contents is None:
-            raise UsageError(f"the variable {self.keyring_env} is not set in this process")
-        return self._records(Keyring.parse(contents))
+        """Load the keyring anew in this process, as for `lookup_values` on the driver."""
+        return self._records(self._keyring())
 
     def encrypt(self, column: Column | str, associated_data: Column | str | None = None) -> Column:
         """Return the records of a column. Nulls stay null."""
@@ -83,6 +119,22 @@ class SparkRecords:
         """Return a column of records encrypted again, under the primary key."""
         return self._apply("reencrypt", column, associated_data)
 
+    def _keyring(self) -> Keyring:
+        if self.keyring_function is not None:
+            return _fetch(self.keyring_function)
+        if self.keyring_path is not None:
+            return Keyring.load(self.keyring_path)
+        contents = os.environ.get(self.keyring_env or "")
+        if contents is None:
+            raise UsageError(f"the variable {self.keyring_env} is not set in this process")
+        return Keyring.parse(contents)
+
+    def _for_workers(self) -> "SparkRecords":
+        # A plain keyring loads in microseconds, so each batch reads it and sees a rotation.
+        if self.keyring_function is None:
+            return self
+        return dataclasses.replace(self, keyring_function=_Once(self.keyring_function))
+
     def _records(self, keyring: Keyring) -> Records:
         match self.kind, self.stretch:
             case "randomized", None:
@@ -99,10 +151,10 @@ class SparkRecords:
     def _apply(
         self, step: str, column: Column | str, associated_data: Column | str | None, **options: Any
     ) -> Column:
+        records = self._for_workers()
+
         def batch(*arrays: pyarrow.Array) -> pyarrow.Array:
-            # Workers outlive jobs, so a cached keyring would miss a rotation. Loading takes
-            # microseconds, and a batch has thousands of rows.
-            return getattr(self.load(), f"{step}_column")(*arrays, **options)
+            return getattr(records.load(), f"{step}_column")(*arrays, **options)
 
         batch.__name__ = f"sealwright_{step}"
         function = arrow_udf(batch, "string" if options.get("text") else "binary")

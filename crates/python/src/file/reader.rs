@@ -1,51 +1,30 @@
 //! The raw reader. The `BufferedReader` around it does the locking.
 
-use std::fs::File;
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::io::{BufRead, Read, Seek, SeekFrom};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
-use sealwright::file::{self, Decryptor};
-use sealwright::{Error, Passphrase};
+use pyo3::types::{PyBytes, PyDict};
+use sealwright::file::Plaintext;
 
-use super::{exclusive, path_of};
-use crate::buffer::{Str, Text, fill, new_bytes, to_bytes};
-use crate::error::{OrRaise, RejectedError, about_file};
+use super::{decryptor, exclusive, source_of};
+use crate::access::Access;
+use crate::buffer::{Text, fill, new_bytes, to_bytes};
+use crate::error::{OrRaise, RejectedError};
 use crate::interpreter::call_function;
-use crate::keys::{Identity, Keys};
+use crate::keys::Keys;
 use crate::stack;
-use crate::stream::{Object, Source};
+use crate::stream::Source;
 
 pyo3::import_exception!(io, UnsupportedOperation);
-
-enum Reading {
-    Stream(file::Reader<Source>),
-    Seekable(file::SeekableReader<Source>),
-}
-
-impl Reading {
-    fn start(decryptor: &Decryptor, mut source: Source, seekable: bool) -> Result<Self, Error> {
-        if seekable {
-            let start = source.stream_position()?;
-            match decryptor.seekable(source.clone()) {
-                Err(Error::NotSeekable) => {}
-                Err(Error::Io(error)) if error.kind() == io::ErrorKind::NotSeekable => {}
-                other => return other.map(Self::Seekable),
-            }
-            source.seek(SeekFrom::Start(start))?;
-        }
-        decryptor.reader(source).map(Self::Stream)
-    }
-}
 
 /// Decrypts a file.
 #[pyclass(frozen, module = "sealwright._native")]
 pub struct Reader {
     /// `None` once closed.
-    reading: Mutex<Option<Box<Reading>>>,
+    reading: Mutex<Option<Box<Plaintext<Source>>>>,
     /// The length of the plaintext, or `None` if the file cannot be read out of order.
     #[pyo3(get)]
     length: Option<u64>,
@@ -66,14 +45,14 @@ impl Reader {
     fn advance<T>(
         &self,
         py: Python<'_>,
-        read: impl FnOnce(&mut Reading, u64) -> PyResult<(T, usize)>,
+        read: impl FnOnce(&mut Plaintext<Source>, u64) -> PyResult<(T, usize)>,
     ) -> PyResult<T> {
         let mut reading = exclusive(&self.reading)?;
         let reading = reading.as_mut().ok_or_else(closed)?;
         if self.broken.load(Relaxed) {
-            return Err(PyOSError::new_err(match reading.as_ref() {
-                Reading::Stream(_) => "an earlier read of this file failed",
-                Reading::Seekable(_) => "an earlier read of this file failed; seek to go on",
+            return Err(PyOSError::new_err(match self.length {
+                None => "an earlier read of this file failed",
+                Some(_) => "an earlier read of this file failed; seek to go on",
             }));
         }
         match read(reading, self.position.load(Relaxed)) {
@@ -100,38 +79,17 @@ impl Reader {
         file: &Bound<'_, PyAny>,
         seekable: bool,
         keys: Vec<Keys>,
-        passphrase: Option<Str<'_>>,
-        identities: Vec<Bound<'_, Identity>>,
         context: Text<'_>,
-        max_passphrase_memory: Option<u64>,
+        keywords: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
-        let mut decryptor = Decryptor::new().context(context);
-        for keys in &keys {
-            decryptor = decryptor.keyring(&keys.0.keys);
-        }
-        for identity in &identities {
-            decryptor = decryptor.identity(&identity.get().0);
-        }
-        if let Some(passphrase) = passphrase {
-            decryptor = decryptor.passphrase(&Passphrase::new(passphrase.0).or_raise()?);
-        }
-        if let Some(bytes) = max_passphrase_memory {
-            decryptor = decryptor.max_passphrase_memory(bytes);
-        }
-        let source = match path_of(file)? {
-            Some(path) => {
-                let file = File::open(&path).map_err(|error| about_file(error.into(), &path))?;
-                Source::File(Arc::new(file), 0)
-            }
-            None => Source::Object(Object::new(file)),
-        };
-        let start = || Reading::start(&decryptor, source, seekable).map(Box::new);
+        let mut access = Access::new(Some(keywords));
+        let decryptor = decryptor(&mut access, &keys, context)?;
+        access.finish()?;
+        let source = source_of(file, seekable)?;
+        let start = || decryptor.open(source).map(Box::new);
         let reading = file.py().detach(|| stack::with_room(start)).or_raise()?;
         Ok(Self {
-            length: match &*reading {
-                Reading::Stream(_) => None,
-                Reading::Seekable(reader) => Some(reader.len()),
-            },
+            length: reading.length(),
             reading: Mutex::new(Some(reading)),
             position: AtomicU64::new(0),
             flowing: AtomicBool::new(false),
@@ -144,13 +102,12 @@ impl Reader {
     #[pyo3(signature = (buffer, /))]
     fn readinto(&self, buffer: &Bound<'_, PyAny>) -> PyResult<usize> {
         self.advance(buffer.py(), |reading, position| {
-            let count = fill(buffer, |buffer| match reading {
-                Reading::Stream(reader) => copy_checked(reader, buffer),
-                Reading::Seekable(reader) => {
-                    // One chunk, as from a stream, so that damage further on is not met early.
-                    reader.seek(SeekFrom::Start(position)).or_raise()?;
-                    copy_checked(reader, buffer)
+            let count = fill(buffer, |buffer| {
+                if self.length.is_some() {
+                    reading.seek(SeekFrom::Start(position)).or_raise()?;
                 }
+                // One chunk, as from a stream, so that damage further on is not met early.
+                copy_checked(reading, buffer)
             })?;
             Ok((count, count))
         })
@@ -158,15 +115,15 @@ impl Reader {
 
     /// Read to the end.
     fn readall<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        self.advance(py, |reading, position| match reading {
-            Reading::Stream(reader) => {
+        self.advance(py, |reading, position| match self.length {
+            None => {
                 let mut data = Vec::new();
-                py.detach(|| reader.read_to_end(&mut data)).or_raise()?;
+                py.detach(|| reading.read_to_end(&mut data)).or_raise()?;
                 Ok((to_bytes(py, &data)?, data.len()))
             }
-            Reading::Seekable(reader) => {
-                let len = usize::try_from(reader.len().saturating_sub(position))?;
-                new_bytes(py, len, |out| reader.read_at(out, position).or_raise())
+            Some(length) => {
+                let len = usize::try_from(length.saturating_sub(position))?;
+                new_bytes(py, len, |out| reading.read_at(out, position).or_raise())
             }
         })
     }

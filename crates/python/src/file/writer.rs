@@ -8,12 +8,14 @@ use std::{mem, process};
 use pyo3::exceptions::PyOSError;
 use pyo3::intern;
 use pyo3::prelude::*;
-use sealwright::file::{self, Encryptor, PassphraseCost};
+use pyo3::types::PyDict;
+use sealwright::Error;
+use sealwright::file::{self, Encryptor};
 use sealwright::flex::Mode;
-use sealwright::{Error, Passphrase, Recipient, output};
 
 use super::{exclusive, path_of};
-use crate::buffer::{Bytes, Snapshot, Str, Text, to_bytes};
+use crate::access::{Access, warn_if_mixed};
+use crate::buffer::{Bytes, Snapshot, Text, to_bytes};
 use crate::error::{Exception, OrRaise, UsageError, about_file};
 use crate::interpreter::{call, call_function, call_method};
 use crate::keys::Keys;
@@ -21,22 +23,21 @@ use crate::schemes::flex::parse_permutation;
 use crate::stack;
 use crate::stream::{Object, Sink, Target};
 
-/// How a new file is made: scheme, permutation, chunk size, padding, armor and passphrase cost.
-type Layout = (String, String, usize, bool, bool, Option<(u32, u32, u32)>);
+/// How a new file is made: format, scheme, permutation, chunk size, padding and armor.
+type Layout = (String, String, String, usize, bool, bool);
 
-fn encryptor((scheme, permutation, chunk_size, pad, armor, cost): &Layout) -> PyResult<Encryptor> {
+fn lay_out(encryptor: Encryptor, layout: &Layout) -> PyResult<Encryptor> {
+    let (format, scheme, permutation, chunk_size, pad, armor) = layout;
     let mut modes = [Mode::Och, Mode::Civ].into_iter();
     let mode = (modes.find(|mode| mode.name() == scheme))
         .ok_or_else(|| UsageError::new_err("scheme must be 'och' or 'civ'"))?;
-    let cost =
-        cost.map(|(memory_kib, passes, lanes)| PassphraseCost::new(memory_kib, passes, lanes));
-    Ok(Encryptor::new()
+    Ok(encryptor
+        .format(format.parse().or_raise()?)
         .mode(mode)
         .permutation(parse_permutation(permutation)?)
         .chunk_size(*chunk_size)
         .pad(*pad)
-        .armor(*armor)
-        .passphrase_cost(cost.transpose().or_raise()?.unwrap_or_default()))
+        .armor(*armor))
 }
 
 /// How much of a buffer that may change is copied at a time: little enough to stay in the cache.
@@ -70,9 +71,6 @@ pub struct Writer {
     lock: Py<PyAny>,
     /// `None` once finished or discarded.
     inner: Mutex<Option<Box<Open>>>,
-    /// Whether a recipient that a quantum computer could break stands beside one that it could not.
-    #[pyo3(get)]
-    mixes_post_quantum: bool,
     chunk_size: u64,
     position: AtomicU64,
     /// Whether a write was given up before it began. A wrapper may not offer those bytes again.
@@ -105,8 +103,8 @@ impl Writer {
         let open = open.ok_or_else(closed)?;
         self.check_whole()?;
         let (len, held) = (data.len() as u64, self.position() % self.chunk_size);
-        // What does not fill a chunk is only copied.
-        let written = if held + len < self.chunk_size {
+        // What does not fill a chunk is only copied. But age holds a full chunk until more data comes.
+        let written = if held != 0 && held + len < self.chunk_size {
             open.writer.write_all(data).or_raise()
         } else if data.may_change() {
             py.detach(|| open.write_copies(data, held as usize, self.chunk_size as usize))
@@ -126,36 +124,18 @@ impl Writer {
         file: &Bound<'_, PyAny>,
         overwrite: bool,
         keys: Vec<Keys>,
-        passphrase: Option<Str<'_>>,
-        recipients: Vec<String>,
         context: Text<'_>,
         layout: Layout,
+        keywords: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
         let py = file.py();
-        let mut encryptor = encryptor(&layout)?.context(context);
-        let mut options = output::Options::new().overwrite(overwrite);
-        for Keys(loaded) in &keys {
-            encryptor = encryptor.keyring(&loaded.keys);
-            options = loaded
-                .files()
-                .iter()
-                .fold(options, output::Options::protect);
-        }
-        for (index, list) in recipients.iter().enumerate() {
-            let list =
-                stack::with_room(|| Recipient::parse_list(list)).map_err(|error| {
-                    match (&error, recipients.len()) {
-                        (Error::BadKey { .. }, 2..) => {
-                            UsageError::new_err(format!("recipients[{index}]: {error}"))
-                        }
-                        _ => error.exception(),
-                    }
-                })?;
-            encryptor = list.iter().fold(encryptor, Encryptor::recipient);
-        }
-        if let Some(passphrase) = passphrase {
-            encryptor = encryptor.passphrase(&Passphrase::new(passphrase.0).or_raise()?);
-        }
+        let mut access = Access::new(Some(keywords));
+        let encryptor = lay_out(access.encryptor("")?, &layout)?.context(context);
+        access.finish()?;
+        let encryptor = (keys.iter().map(|keys| &keys.0)).fold(encryptor, Encryptor::keyring);
+        encryptor.check().or_raise()?;
+        warn_if_mixed(py, &encryptor, 3)?;
+        let options = encryptor.output_options().overwrite(overwrite);
         let sink = match path_of(file)? {
             Some(path) => {
                 let pipe = call_function(py, ("sealwright._files", "_await_reader"), (file,))?;
@@ -172,8 +152,7 @@ impl Writer {
         Ok(Self {
             lock: call_function(py, ("_thread", "RLock"), ())?.unbind(),
             inner: Mutex::new(Some(py.detach(|| stack::with_room(start)).or_raise()?)),
-            mixes_post_quantum: encryptor.mixes_post_quantum(),
-            chunk_size: layout.2 as u64,
+            chunk_size: layout.3 as u64,
             position: AtomicU64::new(0),
             missed: AtomicBool::new(false),
             stopped: AtomicBool::new(false),

@@ -45,7 +45,7 @@ impl Flex {
         }
         let setup = or_empty(setup);
         let flex = match key.cast::<Key>() {
-            Ok(key) => key.get().0.keys.flex(config, setup).or_raise()?,
+            Ok(key) => key.get().0.flex(config, setup).or_raise()?,
             Err(_) => flex::Flex::new(config, &key.extract::<Bytes<'_>>()?, setup).or_raise()?,
         };
         Ok(Self(Box::new(flex)))

@@ -3,8 +3,8 @@
 use std::io::{self, Read, Write};
 use std::task::Poll;
 
-use super::pump::{Inbox, Outbox, hello_error, uninterrupted};
-use super::{HELLO_LEN, Handshake, Options, Role};
+use super::pump::{Inbox, hello_error, poll_send, uninterrupted};
+use super::{HELLO_LEN, Handshake, Options, Outbox, Role};
 use crate::Key;
 
 /// Whole messages in both directions over a blocking stream, such as a `TcpStream`.
@@ -184,12 +184,12 @@ impl<R: Read> RecvHalf<R> {
 
 fn send(outbox: &mut Outbox, writer: &mut impl Write, message: &[u8]) -> io::Result<()> {
     let drained = drain(outbox, writer);
-    outbox.push(message, drained)?;
+    outbox.seal_after(drained, message)?;
     flush(outbox, writer)
 }
 
 fn close(outbox: &mut Outbox, writer: &mut impl Write) -> io::Result<()> {
-    outbox.push_close()?;
+    outbox.close()?;
     flush(outbox, writer)
 }
 
@@ -203,7 +203,7 @@ fn flush_stream(writer: &mut impl Write) -> io::Result<()> {
 }
 
 fn drain(outbox: &mut Outbox, writer: &mut impl Write) -> io::Result<()> {
-    done(outbox.poll_drain(|bytes| Poll::Ready(writer.write(bytes))))
+    done(poll_send(outbox, |bytes| Poll::Ready(writer.write(bytes))))
 }
 
 fn recv(inbox: &mut Inbox, reader: &mut impl Read) -> io::Result<Option<Vec<u8>>> {

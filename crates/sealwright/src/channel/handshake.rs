@@ -3,8 +3,9 @@
 use std::fmt;
 
 use super::secret::Secret;
-use super::{Error, Opener, Options, Sealer};
+use super::{Cipher, Error, Opener, Options, Sealer};
 use crate::Key;
+use crate::platform::Process;
 
 /// How many random bytes each side sends first.
 pub const HELLO_LEN: usize = 32;
@@ -52,7 +53,7 @@ pub struct Handshake {
     options: Options,
     hello: [u8; HELLO_LEN],
     /// Whoever drew `hello` is the only process that may send under the keys that come of it.
-    process: u32,
+    process: Process,
 }
 
 impl Handshake {
@@ -67,13 +68,20 @@ impl Handshake {
             role,
             options,
             hello,
-            process: std::process::id(),
+            process: Process::current(),
         })
     }
 
     /// The bytes to send before anything else.
     pub fn hello(&self) -> &[u8; HELLO_LEN] {
         &self.hello
+    }
+
+    /// Fixes the hello, for known answers. Not part of the stable interface.
+    #[cfg(feature = "_conformance")]
+    #[doc(hidden)]
+    pub fn _with_hello(self, hello: [u8; HELLO_LEN]) -> Self {
+        Self { hello, ..self }
     }
 
     /// Derives both directions' keys from the first bytes that the peer sent.
@@ -88,8 +96,12 @@ impl Handshake {
             Role::Responder => (1, 0, [*peer_hello, self.hello]),
         };
         let chunk_len = u32::try_from(self.options.chunk_len).map_err(|_| Error::ChunkLength)?;
+        let cipher_id = match self.options.cipher {
+            Cipher::Aes128Gcm => 0,
+            Cipher::ChaChaPoly => 1,
+        };
         let secret = |sender: u8| {
-            let ids = [sender, self.options.cipher.id()];
+            let ids = [sender, cipher_id];
             self.key
                 .first(&[&ids[..], &chunk_len.to_le_bytes(), hellos.as_flattened()].concat())
         };

@@ -18,7 +18,7 @@
 //! |---|---|
 //! | a blocking stream | [`Channel`] |
 //! | a tokio stream | `tokio::Channel`, with the `tokio` feature |
-//! | I/O of your own | [`Handshake`] |
+//! | I/O of your own | [`Handshake`], and [`Outbox`] if a write can be partial |
 //! | InterMAC inside another protocol | [`hazmat`] |
 //!
 //! ```
@@ -51,11 +51,11 @@
 //! ```
 
 mod blocking;
-mod error;
 mod handshake;
 pub mod hazmat;
 mod opener;
 mod options;
+mod outbox;
 mod pump;
 mod sealer;
 mod secret;
@@ -63,11 +63,13 @@ mod secret;
 pub mod tokio;
 
 pub use blocking::{Channel, RecvHalf, SendHalf};
-pub use error::Error;
 pub use handshake::{HELLO_LEN, Handshake, Role};
 pub use opener::{Event, Opener};
-pub use options::{Cipher, Options};
+pub use options::Options;
+pub use outbox::Outbox;
 pub use sealer::Sealer;
+
+pub use crate::intermac::{Cipher, Error};
 
 // The first byte of each InterMAC message on a channel.
 const DATA: u8 = 0;

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::hazmat::Receiver;
 use super::secret::Secret;
 use super::{CLOSE, Cipher, DATA, Error, Options, REKEY};
+use crate::intermac::Receiver;
 
 /// What arrived on a channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,52 +1,9 @@
 //! What a channel's two sides choose.
 
-use super::{Error, hazmat};
+use crate::intermac::{self, Cipher, Error};
 
 /// The largest cap on message size. It keeps every message far below half of a key's life.
 const MAX_MESSAGE_CAP: usize = 1 << 30;
-
-/// The cipher that seals each chunk.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cipher {
-    /// `im-aes128-gcm`, the faster one wherever the CPU has AES instructions.
-    ///
-    /// Its key has 128 bits and every connection uses the same nonces, so a search for any one key
-    /// gets a bit easier with each doubling of the connections that were recorded.
-    #[default]
-    Aes128Gcm,
-    /// `im-chacha-poly`: ChaCha20 and Poly1305, joined as libInterMAC joins them, with a 256-bit key.
-    ChaChaPoly,
-}
-
-impl Cipher {
-    /// Every cipher.
-    pub const ALL: &[Self] = &[Self::Aes128Gcm, Self::ChaChaPoly];
-
-    /// The name that libInterMAC gives it.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Aes128Gcm => "im-aes128-gcm",
-            Self::ChaChaPoly => "im-chacha-poly",
-        }
-    }
-
-    /// The length of a raw key for [`hazmat`].
-    pub const fn key_len(self) -> usize {
-        match self {
-            Self::Aes128Gcm => 16,
-            Self::ChaChaPoly => 32,
-        }
-    }
-
-    /// Its byte in the key derivation.
-    pub(super) const fn id(self) -> u8 {
-        match self {
-            Self::Aes128Gcm => 0,
-            Self::ChaChaPoly => 1,
-        }
-    }
-}
 
 /// A channel's settings. Nothing is negotiated: both sides need the same cipher and chunk length.
 ///
@@ -84,7 +41,7 @@ impl Options {
     /// # Errors
     /// [`Error::ChunkLength`] unless 3 ≤ N < 2^32.
     pub fn with_chunk_len(self, chunk_len: usize) -> Result<Self, Error> {
-        hazmat::check_chunk_len(chunk_len)?;
+        intermac::check_chunk_len(chunk_len)?;
         Ok(Self { chunk_len, ..self })
     }
 

@@ -1,81 +1,30 @@
 //! Moves bytes between a channel and a stream, for both adapters.
 //!
-//! All progress is kept here and none in a caller's stack frame or future, so a call that is
-//! cancelled or times out loses nothing. A blocking stream is one that is never pending.
+//! All progress is kept in an outbox or an inbox and none in a caller's stack frame or future, so a
+//! call that is cancelled or times out loses nothing. A blocking stream is one that is never pending.
 
 use std::ops::Range;
 use std::task::{Poll, ready};
-use std::{fmt, io, mem};
+use std::{fmt, io};
 
-use super::{Error, Event, Opener, Sealer, hazmat};
+use super::{Error, Event, Opener, Outbox};
+use crate::intermac;
 
 /// How much is read from the stream at once.
 const READ_LEN: usize = 64 << 10;
-/// How much may pile up behind a send that failed, before further messages are refused.
-const MAX_OVERDUE: usize = 16 << 20;
 
-/// Sealed bytes on their way to the stream.
-pub(super) struct Outbox {
-    sealer: Sealer,
-    queue: Vec<u8>,
-    written: usize,
-    /// How much was queued while the stream was failing, and is still to be written.
-    overdue: usize,
-}
-
-impl Outbox {
-    pub(super) fn new(sealer: Sealer) -> Self {
-        Self {
-            sealer,
-            queue: Vec::new(),
-            written: 0,
-            overdue: 0,
+/// Gives what waits in `outbox` to `write`, until nothing does.
+pub(super) fn poll_send(
+    outbox: &mut Outbox,
+    mut write: impl FnMut(&[u8]) -> Poll<io::Result<usize>>,
+) -> Poll<io::Result<()>> {
+    while !outbox.waiting().is_empty() {
+        match ready!(uninterrupted(|| write(outbox.waiting())))? {
+            0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
+            written => outbox.advance(written),
         }
     }
-
-    /// Queues `message`, after an attempt to drain the queue that came to `drained`.
-    ///
-    /// A caller cannot tell on whose bytes the stream failed, so an error of the stream must always
-    /// mean that the message is queued.
-    pub(super) fn push(&mut self, message: &[u8], drained: io::Result<()>) -> io::Result<()> {
-        self.queue.drain(..mem::take(&mut self.written));
-        let waiting = self.queue.len();
-        self.overdue = self.overdue.min(waiting);
-        if self.overdue >= MAX_OVERDUE {
-            return Err(Error::OutOfMemory.into());
-        }
-        self.sealer.seal(message, &mut self.queue)?;
-        if drained.is_err() {
-            self.overdue += self.queue.len() - waiting;
-        }
-        drained
-    }
-
-    pub(super) fn push_close(&mut self) -> io::Result<()> {
-        Ok(self.sealer.close(&mut self.queue)?)
-    }
-
-    /// Gives the queue to `write` until it is empty.
-    pub(super) fn poll_drain(
-        &mut self,
-        mut write: impl FnMut(&[u8]) -> Poll<io::Result<usize>>,
-    ) -> Poll<io::Result<()>> {
-        while self.written < self.queue.len() {
-            match ready!(uninterrupted(|| write(&self.queue[self.written..])))? {
-                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
-                written => self.written += written,
-            }
-        }
-        self.queue.clear();
-        self.written = 0;
-        Poll::Ready(Ok(()))
-    }
-}
-
-impl fmt::Debug for Outbox {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.sealer.fmt(f)
-    }
+    Poll::Ready(Ok(()))
 }
 
 /// Bytes from the stream on their way to the opener.
@@ -92,7 +41,7 @@ pub(super) struct Inbox {
 impl Inbox {
     pub(super) fn new(opener: Opener) -> Result<Self, Error> {
         let mut buffer = Vec::new();
-        hazmat::grow(&mut buffer, READ_LEN)?;
+        intermac::grow(&mut buffer, READ_LEN)?;
         Ok(Self {
             opener,
             buffer,
@@ -197,26 +146,5 @@ pub(super) fn uninterrupted<T>(
             Poll::Ready(Err(error)) if error.kind() == io::ErrorKind::Interrupted => {}
             other => return other,
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::channel::{Handshake, Options, Role};
-
-    #[test]
-    fn the_queue_behind_a_stalled_stream_is_bounded() {
-        let key = crate::Key::from_bytes(&[1; 32]);
-        let handshake = Handshake::new(&key, Role::Initiator, Options::default()).unwrap();
-        let mut outbox = Outbox::new(handshake.finish(&[0; 32]).unwrap().0);
-        (outbox.queue, outbox.overdue) = (vec![0; MAX_OVERDUE - 1], MAX_OVERDUE - 1);
-        for expected in [io::ErrorKind::TimedOut, io::ErrorKind::OutOfMemory] {
-            let pushed = outbox.push(b"x", Err(io::ErrorKind::TimedOut.into()));
-            assert_eq!(pushed.unwrap_err().kind(), expected);
-            assert_eq!(outbox.queue.len(), MAX_OVERDUE - 1 + 1041);
-        }
-        let drained = outbox.poll_drain(|bytes| Poll::Ready(Ok(bytes.len())));
-        assert!(drained.is_ready() && outbox.push(b"x", Ok(())).is_ok());
     }
 }

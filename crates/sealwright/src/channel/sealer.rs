@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::hazmat::{self, Sender};
 use super::secret::Secret;
 use super::{CLOSE, DATA, Error, Options, REKEY};
+use crate::intermac::{self, Sender};
+use crate::platform::Process;
 
 /// Turns messages into bytes for the wire, and changes keys when they are due.
 ///
@@ -15,13 +16,13 @@ pub struct Sealer {
     options: Options,
     /// The bytes sealed under the current key.
     sealed: u64,
-    process: u32,
+    process: Process,
     /// Why nothing more can be sent.
     ended: Option<Error>,
 }
 
 impl Sealer {
-    pub(super) fn new(secret: Secret, options: Options, process: u32) -> Result<Self, Error> {
+    pub(super) fn new(secret: Secret, options: Options, process: Process) -> Result<Self, Error> {
         let sender = Sender::with_cipher(secret.cipher(options.cipher)?, options.chunk_len)?;
         Ok(Self {
             sender,
@@ -66,7 +67,7 @@ impl Sealer {
     }
 
     fn check(&mut self) -> Result<(), Error> {
-        if self.process != std::process::id() {
+        if !self.process.is_current() {
             self.ended = Some(Error::Forked);
         }
         self.ended.map_or(Ok(()), Err)
@@ -74,7 +75,7 @@ impl Sealer {
 
     fn append(&mut self, kind: u8, body: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
         let start = out.len();
-        hazmat::grow(out, self.sender.sealed_len(1 + body.len())?)?;
+        intermac::grow(out, self.sender.sealed_len(1 + body.len())?)?;
         let written = self.sender.seal_parts(&[kind], body, &mut out[start..]);
         self.sealed = self
             .sealed
@@ -103,8 +104,7 @@ mod tests {
 
     #[test]
     fn another_process_cannot_send_or_close() {
-        let parent = std::process::id().wrapping_add(1);
-        let mut sealer = Sealer::new(secret(), Options::default(), parent).unwrap();
+        let mut sealer = Sealer::new(secret(), Options::default(), Process::other()).unwrap();
         let mut wire = Vec::new();
         assert_eq!(sealer.seal(b"x", &mut wire), Err(Error::Forked));
         assert_eq!(sealer.close(&mut wire), Err(Error::Forked));
@@ -114,7 +114,7 @@ mod tests {
     #[test]
     fn the_key_changes_ahead_of_the_ciphers_limit() {
         let options = Options::default();
-        let mut sealer = Sealer::new(secret(), options, std::process::id()).unwrap();
+        let mut sealer = Sealer::new(secret(), options, Process::current()).unwrap();
         let mut opener = Opener::new(secret(), options).unwrap();
         sealer
             .sender

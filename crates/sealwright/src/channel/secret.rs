@@ -2,9 +2,9 @@
 
 use zeroize::Zeroizing;
 
-use super::hazmat::{self, ChunkCipher};
 use super::{Cipher, Error};
 use crate::Key;
+use crate::intermac::{self, ChunkCipher};
 
 /// Boxed, so that moving a channel leaves no copies behind.
 pub(super) struct Secret(Box<Zeroizing<[u8; Key::LEN]>>);
@@ -28,10 +28,10 @@ impl Secret {
     /// The cipher that this secret keys.
     pub(super) fn cipher(&self, cipher: Cipher) -> Result<Box<dyn ChunkCipher>, Error> {
         let key = self.derive(b"sealwright channel key\0", &[]);
-        hazmat::keyed(cipher, &key.0[..cipher.key_len()])
+        intermac::keyed(cipher, &key.0[..cipher.key_len()])
     }
 
     fn derive(&self, setup: &[u8], input: &[u8]) -> Self {
-        Self(Box::new(crate::key::derive(&self.0, setup, input)))
+        Self(Box::new(crate::derive::derive(&self.0, setup, input)))
     }
 }

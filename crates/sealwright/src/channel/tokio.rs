@@ -28,8 +28,8 @@ use std::task::{Context, Poll, Waker, ready};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use super::pump::{Inbox, Outbox, hello_error, uninterrupted};
-use super::{Error, HELLO_LEN, Handshake, Options, Role};
+use super::pump::{Inbox, hello_error, poll_send, uninterrupted};
+use super::{Error, HELLO_LEN, Handshake, Options, Outbox, Role};
 use crate::Key;
 
 /// The asynchronous form of the [blocking channel](super::Channel), with the same errors.
@@ -111,7 +111,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Channel<S> {
     /// # Errors
     /// Those of the blocking [`close_and_wait`](super::Channel::close_and_wait).
     pub async fn close_and_wait(&mut self) -> io::Result<()> {
-        self.outbox.push_close()?;
+        self.outbox.close()?;
         // Both at once, or two sides with full buffers would wait for each other.
         poll_fn(|cx| {
             let sent = poll_flush(&mut self.outbox, &mut self.stream, cx)?;
@@ -203,12 +203,12 @@ async fn send(
     message: &[u8],
 ) -> io::Result<()> {
     let drained = poll_fn(|cx| poll_drain(outbox, writer, cx)).await;
-    outbox.push(message, drained)?;
+    outbox.seal_after(drained, message)?;
     flush(outbox, writer).await
 }
 
 async fn close(outbox: &mut Outbox, writer: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
-    outbox.push_close()?;
+    outbox.close()?;
     flush(outbox, writer).await
 }
 
@@ -261,7 +261,7 @@ fn poll_drain(
     writer: &mut (impl AsyncWrite + Unpin),
     cx: &mut Context<'_>,
 ) -> Poll<io::Result<()>> {
-    outbox.poll_drain(|bytes| Pin::new(&mut *writer).poll_write(cx, bytes))
+    poll_send(outbox, |bytes| Pin::new(&mut *writer).poll_write(cx, bytes))
 }
 
 fn read(

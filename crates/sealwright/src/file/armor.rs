@@ -1,19 +1,28 @@
 //! The text form of a file: Base64 between two marker lines.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
+use super::Format;
 use crate::buffer::{copy_some, read_at_least};
-use crate::text::{self, Encoding};
-use crate::{Error, Result};
+use crate::keys::classify::{AGE_ARMOR, ARMOR as BEGIN};
+use crate::{Error, Result, text};
 
-pub(super) const BEGIN: &str = "-----BEGIN SEALWRIGHT FILE-----";
-pub(super) const END: &str = "-----END SEALWRIGHT FILE-----";
+const END: &str = "-----END SEALWRIGHT FILE-----";
 const COLUMNS: usize = 64;
 const LINE_BYTES: usize = COLUMNS / 4 * 3;
-const READ_LEN: usize = 1 << 17;
+pub(super) const READ_LEN: usize = 1 << 17;
+
+/// The first and the last line.
+pub(super) fn markers(format: Format) -> (&'static str, &'static str) {
+    match format {
+        Format::Sealwright => (BEGIN, END),
+        Format::Age => (AGE_ARMOR, "-----END AGE ENCRYPTED FILE-----"),
+    }
+}
 
 /// Makes the lines between the markers.
 #[derive(Default)]
@@ -55,74 +64,75 @@ impl Encoder {
     }
 }
 
-/// Reads the file inside armor. It reports the end only once the closing marker, and nothing but
-/// blanks after it, has been seen.
-pub(super) struct Decoder<R> {
-    inner: R,
-    encoding: Encoding,
-    /// Its first `held` bytes are the start of a character that the next read completes.
-    raw: Vec<u8>,
-    held: usize,
+/// Takes armor off the text that is pushed to it.
+pub(super) struct Decoder {
+    decoder: text::Decoder,
     text: String,
     parser: Parser,
-    /// How much of the parser's output has been read.
-    served: usize,
+}
+
+impl Decoder {
+    pub(super) fn new() -> Self {
+        Self {
+            decoder: text::Decoder::new(),
+            text: String::new(),
+            parser: Parser::default(),
+        }
+    }
+
+    /// The part of the file that `bytes` complete. If they are the `last`, the closing marker and
+    /// nothing but blanks after it must have come.
+    pub(super) fn push(&mut self, bytes: &[u8], last: bool) -> Result<&[u8]> {
+        self.text.clear();
+        self.parser.output.clear();
+        self.decoder.push(bytes, last, &mut self.text)?;
+        for room in [&mut self.parser.base64, &mut self.parser.output] {
+            room.try_reserve(self.text.len() + 4)
+                .map_err(io::Error::from)?;
+        }
+        self.parser.feed(&self.text)?;
+        if last {
+            self.parser.finish()?;
+        }
+        Ok(&self.parser.output)
+    }
+}
+
+/// Reads the file inside armor. It reports the end only once the armor is known to be whole.
+pub(super) struct Unarmored<R> {
+    inner: R,
+    raw: Vec<u8>,
+    decoder: Decoder,
+    /// The part of the decoder's output that has not been read.
+    unread: Range<usize>,
     ended: bool,
 }
 
-impl<R: Read> Decoder<R> {
-    pub(super) fn new(inner: R, encoding: Encoding) -> io::Result<Self> {
-        let (mut raw, mut text, mut parser) = (Vec::new(), String::new(), Parser::default());
-        // All that they will ever hold. A malformed byte becomes three, and may be taken for Base64.
+impl<R: Read> Unarmored<R> {
+    pub(super) fn new(inner: R) -> io::Result<Self> {
+        let mut raw = Vec::new();
         raw.try_reserve_exact(READ_LEN)?;
-        text.try_reserve_exact(3 * READ_LEN)?;
-        parser.base64.try_reserve_exact(3 * READ_LEN + 4)?;
-        parser.output.try_reserve_exact(3 * READ_LEN)?;
         raw.resize(READ_LEN, 0);
         Ok(Self {
             inner,
-            encoding,
             raw,
-            held: 0,
-            text,
-            parser,
-            served: 0,
+            decoder: Decoder::new(),
+            unread: 0..0,
             ended: false,
         })
     }
-
-    fn refill(&mut self) -> Result<()> {
-        let count = read_at_least(&mut self.inner, &mut self.raw[self.held..], 1)?;
-        let len = self.held + count;
-        let whole = if count == 0 {
-            len
-        } else {
-            self.encoding.whole_len(&self.raw[..len])
-        };
-        self.text.clear();
-        self.encoding
-            .decode_into(&self.raw[..whole], &mut self.text);
-        self.raw.copy_within(whole..len, 0);
-        self.held = len - whole;
-
-        self.served = 0;
-        self.parser.output.clear();
-        self.parser.feed(&self.text)?;
-        if count == 0 {
-            self.parser.finish()?;
-            self.ended = true;
-        }
-        Ok(())
-    }
 }
 
-impl<R: Read> Read for Decoder<R> {
+impl<R: Read> Read for Unarmored<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.served == self.parser.output.len() && !self.ended {
-            self.refill()?;
+        while self.unread.is_empty() && !self.ended {
+            let count = read_at_least(&mut self.inner, &mut self.raw, 1)?;
+            self.unread = 0..0;
+            self.unread.end = self.decoder.push(&self.raw[..count], count == 0)?.len();
+            self.ended = count == 0;
         }
-        let count = copy_some(&self.parser.output[self.served..], buffer);
-        self.served += count;
+        let count = copy_some(&self.decoder.parser.output[self.unread.clone()], buffer);
+        self.unread.start += count;
         Ok(count)
     }
 }

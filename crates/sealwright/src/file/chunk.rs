@@ -5,7 +5,7 @@ use sealwright_core::flex::Flex;
 use super::header::{COUNT_LEN, Header, Layout, Prefix, TAG_LEN};
 use super::pipeline::Batch;
 use super::slot::{Binding, FileKey};
-use crate::{Error, Result, key};
+use crate::{Error, Result, derive};
 
 const HEADER_NONCE: &[u8] = b"header";
 const FITS: &str = "a chunk has room for its tag and is far below Flex's length limit";
@@ -38,7 +38,7 @@ pub(super) struct Opened {
 impl Cipher {
     pub(super) fn new(binding: Binding<'_>, file_key: &FileKey) -> Self {
         let (prefix, setup) = (binding.prefix, binding.after(b"sealwright file\0"));
-        let flex = key::flex(prefix.config, file_key, &setup);
+        let flex = derive::flex(prefix.config, file_key.expose_bytes(), &setup);
         Self { flex, prefix }
     }
 
@@ -156,6 +156,11 @@ impl Cipher {
         self.gather(batch.first, units, |i, index, at| {
             self.open(index, &chunks[i * chunk_len..][..chunk_len], &mut out[at..])
         })
+    }
+
+    /// Opens one chunk into the start of `out`.
+    pub(super) fn open_one(&self, index: u64, chunk: &[u8], out: &mut [u8]) -> Opened {
+        self.gather(index, 1, |_, index, _| self.open(index, chunk, out))
     }
 
     /// Opens a file's last chunk in place. One that is missing is empty, and so is bad.

@@ -1,41 +1,42 @@
 //! Finding the slot that opens, and checking the header.
 
-#[cfg(feature = "age")]
-mod identities;
-#[cfg(feature = "passphrase")]
-mod passphrase;
-
-use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{Read, Seek, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
 
 use super::chunk::Cipher;
 use super::header::{Header, Prefix};
-use super::input::Input;
-use super::slot::{Binding, Body, FileKey};
-use super::{Info, Reader, SeekableReader};
-use crate::{Error, Key, KeyId, Keyring, Result};
+use super::input::{Detected, Input};
+use super::slot::{Binding, FileKey, Keys};
+use super::{External, Info, Opener, Reader, SeekableReader, Slot, Unwrap};
+use crate::keys::attempts::Attempts;
+use crate::keys::interrupt::Interrupt;
+use crate::keys::origin::Origin;
+use crate::output::Options;
+use crate::{Error, Key, Keyring, Result};
 
 /// What may open files. One decryptor can open any number of them.
 ///
-/// It tries keys first, then identities, and the passphrase last.
+/// It tries keys first, then identities, then outside keys, and the passphrase last. If nothing
+/// opens a file and a plugin or an outside key has failed, that failure is the error.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Decryptor {
-    /// Keys from different sources may share an id.
-    keys: BTreeMap<KeyId, Vec<Key>>,
-    keyrings: Vec<Keyring>,
+    pub(super) keys: Keys,
     #[cfg(feature = "age")]
-    identities: Vec<crate::Identity>,
+    pub(super) identities: crate::keys::identity::Identities,
+    others: Vec<Arc<dyn Unwrap>>,
     #[cfg(feature = "passphrase")]
-    passphrase: passphrase::Settings,
-    context: Vec<u8>,
+    pub(super) passphrase: super::slot::Asking,
+    pub(super) context: Vec<u8>,
+    pub(super) interrupt: Interrupt,
     pub(super) threads: usize,
 }
 
-/// The outcome of trying one slot: the file key, a reason to give if no other slot opens, or
-/// `None` if the slot is for someone else.
-type Attempt = Option<Result<FileKey>>;
+// As for `Encryptor`.
+impl UnwindSafe for Decryptor {}
+impl RefUnwindSafe for Decryptor {}
 
 impl Decryptor {
     /// A decryptor with no keys and an empty context.
@@ -45,14 +46,112 @@ impl Decryptor {
 
     /// Also tries `key`.
     pub fn key(mut self, key: &Key) -> Self {
-        self.keys.entry(key.id()).or_default().push(key.clone());
+        self.keys.add(key);
         self
     }
 
     /// Also tries every key of `keyring`.
     pub fn keyring(mut self, keyring: &Keyring) -> Self {
-        self.keyrings.push(keyring.clone());
+        self.keys.keyrings.push(keyring.clone());
         self
+    }
+
+    /// Also tries the keys of `identity`.
+    #[cfg(feature = "age")]
+    pub fn identity(mut self, identity: &crate::Identity) -> Self {
+        self.identities.list.push(identity.clone());
+        self
+    }
+
+    /// Sets who answers the identities' plugins. By default nobody does.
+    #[cfg(feature = "age")]
+    pub fn prompts(mut self, prompts: Arc<dyn crate::Prompts>) -> Self {
+        self.identities.user.prompts = Some(prompts);
+        self
+    }
+
+    /// Also tries an outside key, on the slots with its name.
+    pub fn external(self, external: &External) -> Self {
+        self.unwrap_with(Arc::new(external.clone()))
+    }
+
+    /// Also tries a kind of slot of your own.
+    pub fn unwrap_with(mut self, unwrap: Arc<dyn Unwrap>) -> Self {
+        self.others.push(unwrap);
+        self
+    }
+
+    /// Also tries `passphrase`, in place of any earlier one.
+    #[cfg(feature = "passphrase")]
+    pub fn passphrase(mut self, passphrase: &crate::Passphrase) -> Self {
+        let passphrase = passphrase.clone();
+        self = self.ask_passphrase(move || Ok(passphrase.clone()));
+        self.passphrase.is_fixed = true;
+        self
+    }
+
+    /// Like [`passphrase`](Self::passphrase), but calls `ask` only when a file has a
+    /// passphrase slot within the limits and nothing else opens it.
+    #[cfg(feature = "passphrase")]
+    pub fn ask_passphrase(
+        mut self,
+        ask: impl Fn() -> Result<crate::Passphrase> + Send + Sync + 'static,
+    ) -> Self {
+        self.passphrase.ask = Some(Arc::new(ask));
+        self.passphrase.is_fixed = false;
+        self
+    }
+
+    /// Asks up to `tries` times for the passphrase of a file or of a deferred identity, while the
+    /// answer is wrong. The default is 1. If asking again fails, the error is that of the wrong answer.
+    #[cfg(any(feature = "age", feature = "passphrase"))]
+    pub fn passphrase_tries(mut self, tries: u32) -> Self {
+        #[cfg(feature = "age")]
+        {
+            self.identities.tries = tries;
+        }
+        #[cfg(feature = "passphrase")]
+        {
+            self.passphrase.tries = tries;
+        }
+        self
+    }
+
+    /// Sets the most memory, in bytes, that a file may ask for to try its passphrase. The
+    /// default is 2 GiB.
+    #[cfg(feature = "passphrase")]
+    pub fn max_passphrase_memory(mut self, bytes: u64) -> Self {
+        self.passphrase.max_memory = bytes;
+        self
+    }
+
+    /// Sets the most passes and lanes that a file may ask for. The defaults are 16 and 64.
+    #[cfg(feature = "passphrase")]
+    pub fn max_passphrase_work(mut self, passes: u32, lanes: u32) -> Self {
+        (self.passphrase.max_passes, self.passphrase.max_lanes) = (passes, lanes);
+        self
+    }
+
+    /// Lets the caller end a long call, by an error of kind `Interrupted` from `check`. That runs on
+    /// the caller's thread: before each wait for a plugin, after a signal has broken into a wait, and
+    /// now and then in [`rewrap_file`](Self::rewrap_file) and [`rekey_file`](Self::rekey_file), last
+    /// just before the file is replaced.
+    pub fn interrupt(mut self, check: impl Fn() -> io::Result<()> + Send + Sync + 'static) -> Self {
+        self.interrupt = Interrupt::new(check);
+        #[cfg(feature = "age")]
+        {
+            self.identities.user.interrupt = self.interrupt.clone();
+        }
+        self
+    }
+
+    /// Options for an output that protect every file which the keys and identities were loaded from
+    /// or saved to.
+    pub fn output_options(&self) -> Options {
+        let origins = self.keys.iter().map(|key| &key.origin);
+        #[cfg(feature = "age")]
+        let origins = origins.chain(self.identities.list.iter().map(|identity| &identity.origin));
+        Origin::protect(origins)
     }
 
     /// Sets the context that the file was made with.
@@ -68,13 +167,23 @@ impl Decryptor {
         self
     }
 
-    /// Reads and checks the header of a file, armored or not, and returns a reader of its data.
+    /// Reads and checks the header of a Sealwright file, armored or not, and returns a reader of its
+    /// data. [`open`](Self::open) also takes an age file.
     ///
     /// # Errors
     /// [`Error::NoKeyFits`], [`Error::WrongContext`] or another of [kind](Error::kind) `Rejected`
     /// if the input is no file that this decryptor opens, and [`Error::Io`].
     pub fn reader<R: Read>(&self, input: R) -> Result<Reader<R>> {
-        let (header, input) = Input::open(input)?;
+        self.reader_of(Detected::new(input)?)
+    }
+
+    /// Starts to open a Sealwright file with no I/O.
+    pub fn opener(&self) -> Opener {
+        Opener::new(self.clone())
+    }
+
+    pub(super) fn reader_of<R: Read>(&self, detected: Detected<R>) -> Result<Reader<R>> {
+        let (header, input) = detected.ours()?;
         let info = Info::new(&header, input.is_armored())?;
         Ok(Reader::new(
             self.unlock(&header)?.1,
@@ -92,25 +201,27 @@ impl Decryptor {
     /// [`Error::NotSeekable`], before any key is tried, if it is armored.
     pub fn seekable<R: Read + Seek>(&self, mut input: R) -> Result<SeekableReader<R>> {
         let base = input.stream_position()?;
-        let (header, Input::Binary(input)) = Input::open(input)? else {
+        let (header, Input::Binary(mut input)) = Input::open(input)? else {
             return Err(Error::NotSeekable);
         };
-        SeekableReader::new(
-            self.unlock(&header)?.1,
-            input,
-            Info::new(&header, false)?,
-            base,
-        )
+        let ((_, cipher), end) = (self.unlock(&header)?, input.seek(SeekFrom::End(0))?);
+        SeekableReader::new(cipher, input, Info::new(&header, false)?, base, end)
     }
 
-    /// Decrypts a whole file into `output`, and returns the plaintext's length. To only verify a
-    /// file, give [`std::io::sink`].
+    /// Decrypts a whole Sealwright file or age file into `output`, and returns the plaintext's length.
+    /// To only verify a file, give [`std::io::sink`].
     ///
     /// # Errors
     /// Those of [`reader`](Self::reader) and [`Reader::copy_to`]. `output` has then received the
-    /// authentic chunks before the fault.
+    /// authentic chunks before the fault. [`Error::Usage`] for an age file if a context is set, since
+    /// that could not be checked.
     pub fn decrypt(&self, input: impl Read + Send, output: impl Write + Send) -> Result<u64> {
-        self.reader(input)?.copy_to(output)
+        let detected = Detected::new(input)?;
+        #[cfg(feature = "age")]
+        if detected.is_age() {
+            return super::plaintext::pour(self.age_reader(detected)?, output);
+        }
+        self.reader_of(detected)?.copy_to(output)
     }
 
     pub(super) fn binding(&self, prefix: Prefix) -> Binding<'_> {
@@ -122,54 +233,35 @@ impl Decryptor {
 
     /// Opens a slot and checks the header tag under its file key.
     pub(super) fn unlock(&self, header: &Header) -> Result<(FileKey, Cipher)> {
-        let binding = self.binding(header.prefix);
-        let bodies = header.bodies()?;
-        let attempts = bodies
-            .iter()
-            .filter_map(|body| self.try_keys(binding, body));
-        #[cfg(feature = "age")]
-        let attempts =
-            attempts.chain(std::iter::once_with(|| self.try_age(binding, &bodies)).flatten());
-        #[cfg(feature = "passphrase")]
-        let attempts = attempts.chain(
-            bodies
-                .iter()
-                .filter_map(|body| self.passphrase.try_slot(binding, body)),
-        );
-
-        let mut reason = None;
-        for attempt in attempts {
-            match attempt {
-                Ok(file_key) => {
-                    let cipher = Cipher::new(binding, &file_key);
-                    cipher.check_header(header)?;
-                    return Ok((file_key, cipher));
-                }
-                Err(error) => reason = reason.or(Some(error)),
-            }
-        }
-        Err(reason.unwrap_or_else(|| Error::NoKeyFits(bodies.iter().map(Body::describe).collect())))
+        self.unlock_in(&self.context, header)
     }
 
-    fn try_keys(&self, binding: Binding<'_>, body: &Body<'_>) -> Attempt {
-        let Body::Key { id, wrapped } = body else {
-            return None;
-        };
-        let in_keyrings = self.keyrings.iter().filter_map(|keyring| keyring.get(*id));
-        let alone = self.keys.get(id).into_iter().flatten();
-        let mut keys = alone.chain(in_keyrings).peekable();
-        keys.peek()?;
-        Some(
-            keys.find_map(|key| binding.unwrap(key, wrapped))
-                .ok_or(Error::WrongContext),
-        )
+    pub(super) fn unlock_in(&self, context: &[u8], header: &Header) -> Result<(FileKey, Cipher)> {
+        let (binding, slots) = (
+            Binding {
+                prefix: header.prefix,
+                context,
+            },
+            header.raw_slots()?,
+        );
+        let mut ways: Vec<&dyn Unwrap> = vec![&self.keys];
+        #[cfg(feature = "age")]
+        ways.push(&self.identities);
+        ways.extend(self.others.iter().map(|other| &**other));
+        #[cfg(feature = "passphrase")]
+        ways.push(&self.passphrase);
+
+        let file_key = Attempts::first(ways.iter().map(|way| way.unwrap_key(&slots, binding)))?
+            .ok_or_else(|| Error::NoKeyFits(slots.iter().copied().map(Slot::of).collect()))?;
+        let cipher = Cipher::new(binding, &file_key);
+        cipher.check_header(header)?;
+        Ok((file_key, cipher))
     }
 }
 
 impl fmt::Debug for Decryptor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let in_keyrings = self.keyrings.iter().flat_map(Keyring::keys);
-        let keys: Vec<_> = self.keys.values().flatten().chain(in_keyrings).collect();
+        let keys: Vec<_> = self.keys.iter().collect();
         f.debug_struct("Decryptor")
             .field("keys", &keys)
             .finish_non_exhaustive()

@@ -1,30 +1,29 @@
 //! The settings of a new file, its file key and its slots.
 
 use std::io::{Read, Write};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
 
 use sealwright_core::flex::{Config, Mode, Permutation};
 
-use super::Writer;
 use super::chunk::Cipher;
 use super::header::{CHUNK_BITS, Prefix};
-use super::sink::Sink;
-use super::slot::{self, Binding, Body, FileKey};
-use crate::{Error, Key, Keyring, Result, random};
+use super::readers::Readers;
+use super::sink::Appending;
+use super::slot::{self, Binding, FileKey};
+use super::{External, Format, Sealer, Slot, Wrap, Writer};
+use crate::output::Options;
+use crate::{Error, Key, Keyring, Result};
 
 /// Who may open new files, and how they are laid out. One encryptor can make any number of files.
 ///
-/// Give it at least one key, passphrase or recipient; each gets a slot, and any one of them opens
+/// Give it at least one key, passphrase, recipient or outside key; each gets a slot, and any one of them opens
 /// the file. The settings are checked when a file is started.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Encryptor {
-    keys: Vec<Key>,
-    #[cfg(feature = "passphrase")]
-    passphrase: Option<crate::Passphrase>,
-    #[cfg(feature = "passphrase")]
-    cost: super::PassphraseCost,
-    #[cfg(feature = "age")]
-    recipients: Vec<crate::Recipient>,
+    pub(super) readers: Readers,
+    pub(super) format: Format,
     context: Vec<u8>,
     mode: Mode,
     permutation: Permutation,
@@ -34,16 +33,15 @@ pub struct Encryptor {
     threads: usize,
 }
 
+// It never changes once built, so a panic in one of the caller's functions leaves nothing of ours half done.
+impl UnwindSafe for Encryptor {}
+impl RefUnwindSafe for Encryptor {}
+
 impl Default for Encryptor {
     fn default() -> Self {
         Self {
-            keys: Vec::new(),
-            #[cfg(feature = "passphrase")]
-            passphrase: None,
-            #[cfg(feature = "passphrase")]
-            cost: super::PassphraseCost::default(),
-            #[cfg(feature = "age")]
-            recipients: Vec::new(),
+            readers: Readers::default(),
+            format: Format::default(),
             context: Vec::new(),
             mode: Mode::Och,
             permutation: Permutation::Simpira,
@@ -63,38 +61,85 @@ impl Encryptor {
 
     /// Lets `key` open the file.
     pub fn key(mut self, key: &Key) -> Self {
+        self.readers.origins.push(key.origin.clone());
         // Past the limit the file is refused anyway, so the search stays short.
-        if self.keys.len() <= slot::MAX_SLOTS && !self.keys.contains(key) {
-            self.keys.push(key.clone());
+        if self.readers.keys.len() <= slot::MAX_SLOTS && !self.readers.keys.contains(key) {
+            self.readers.keys.push(key.clone());
         }
         self
     }
 
     /// Lets the primary key of `keyring` open the file.
-    pub fn keyring(self, keyring: &Keyring) -> Self {
+    pub fn keyring(mut self, keyring: &Keyring) -> Self {
+        self.readers.keyrings.push(keyring.clone());
         self.key(keyring.primary())
     }
 
     /// Lets `passphrase` open the file. A file has at most one, so this replaces any earlier one.
     #[cfg(feature = "passphrase")]
     pub fn passphrase(mut self, passphrase: &crate::Passphrase) -> Self {
-        self.passphrase = Some(passphrase.clone());
+        self.readers.passphrase = Some(passphrase.clone());
         self
     }
 
     /// Sets the work that each guess at the passphrase takes, and that each file takes to start.
+    /// For an age file it is the memory of scrypt, a power of two.
     #[cfg(feature = "passphrase")]
     pub fn passphrase_cost(mut self, cost: super::PassphraseCost) -> Self {
-        self.cost = cost;
+        self.readers.cost = cost;
         self
     }
 
     /// Lets the identity behind `recipient` open the file.
     #[cfg(feature = "age")]
     pub fn recipient(mut self, recipient: &crate::Recipient) -> Self {
-        if self.recipients.len() <= slot::MAX_SLOTS && !self.recipients.contains(recipient) {
-            self.recipients.push(recipient.clone());
+        self.readers.origins.push(recipient.origin.clone());
+        if self.readers.recipients.len() <= slot::MAX_SLOTS
+            && !self.readers.recipients.contains(recipient)
+        {
+            self.readers.recipients.push(recipient.clone());
         }
+        self
+    }
+
+    /// Lets an outside key open the file, in place of any earlier one with its name.
+    pub fn external(mut self, external: &External) -> Self {
+        let externals = &mut self.readers.externals;
+        if externals.len() <= slot::MAX_SLOTS {
+            externals.retain(|earlier| earlier.name() != external.name());
+            externals.push(external.clone());
+        }
+        self
+    }
+
+    /// Gives the file a slot of your own kind.
+    pub fn wrap_with(mut self, wrap: Arc<dyn Wrap>) -> Self {
+        self.readers.others.push(wrap);
+        self
+    }
+
+    /// Sets who answers the recipients' plugins. By default nobody does.
+    #[cfg(feature = "age")]
+    pub fn prompts(mut self, prompts: Arc<dyn crate::Prompts>) -> Self {
+        self.readers.user.prompts = Some(prompts);
+        self
+    }
+
+    /// Lets the caller end the wait for a plugin, as [`Decryptor::interrupt`](super::Decryptor::interrupt) does.
+    #[cfg(feature = "age")]
+    pub fn interrupt(
+        mut self,
+        check: impl Fn() -> std::io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.readers.user.interrupt = crate::keys::interrupt::Interrupt::new(check);
+        self
+    }
+
+    /// Chooses the format. An age file is for recipients or for one passphrase, and may have armor.
+    /// Any other setting that is not the default is refused.
+    #[cfg(feature = "age")]
+    pub fn format(mut self, format: Format) -> Self {
+        self.format = format;
         self
     }
 
@@ -148,26 +193,81 @@ impl Encryptor {
     #[cfg(feature = "age")]
     pub fn mixes_post_quantum(&self) -> bool {
         let kinds = || {
-            self.recipients
+            self.readers
+                .recipients
                 .iter()
                 .map(crate::Recipient::is_post_quantum)
         };
         kinds().any(|it| it) && kinds().any(|it| !it)
     }
 
+    /// Options for an output that protect every file which the keys and recipients were loaded from
+    /// or saved to.
+    pub fn output_options(&self) -> Options {
+        self.readers.output_options()
+    }
+
+    /// Those of a file's `slots` whose readers may lose it if it gets this encryptor's instead. A
+    /// header does not say whose a passphrase's or a recipient's slot is, so those always count.
+    pub fn drops(&self, slots: &[Slot]) -> Vec<Slot> {
+        slots
+            .iter()
+            .filter(|slot| !self.readers.include(slot))
+            .cloned()
+            .collect()
+    }
+
+    /// Checks the settings as [`writer`](Self::writer) does, with no work, plugin or outside call.
+    ///
+    /// # Errors
+    /// The [`Error::Usage`] and [`Error::BadKey`] of that.
+    pub fn check(&self) -> Result<()> {
+        self.prefix()?;
+        self.readers.check()?;
+        #[cfg(feature = "age")]
+        if self.format == Format::Age {
+            super::age::check(&self.readers)?;
+            let usual = Self::default();
+            let refusals = [
+                (
+                    !self.context.is_empty(),
+                    "an age file cannot be bound to a context",
+                ),
+                (self.padded, "an age file cannot be padded"),
+                (self.mode != usual.mode, "an age file has no mode to choose"),
+                (
+                    self.permutation != usual.permutation,
+                    "an age file has no permutation to choose",
+                ),
+                (
+                    self.chunk_size != usual.chunk_size,
+                    "an age file's chunks are of 64 KiB",
+                ),
+            ];
+            if let Some((_, reason)) = refusals.iter().find(|(is_asked, _)| *is_asked) {
+                return Err(Error::Usage(reason));
+            }
+        }
+        Ok(())
+    }
+
     /// Starts a file: draws its key and writes its header to `output`.
     ///
     /// # Errors
     /// [`Error::Usage`] if nobody or more than 1,024 could open the file, or for a mode or chunk
-    /// size that files cannot have. [`Error::BadKey`] if the passphrase is the first line of a key
-    /// file or of a binary one. [`Error::Io`].
-    pub fn writer<W: Write>(&self, output: W) -> Result<Writer<W>> {
-        let binding = Binding {
-            prefix: self.prefix()?,
-            context: &self.context,
-        };
-        let (cipher, sink) = self.start(binding, &random::fresh()?, self.armored, output)?;
-        Ok(Writer::new(cipher, sink, self.threads))
+    /// size that files cannot have, or a setting that its [`format`](Self::format) cannot.
+    /// [`Error::BadKey`] if the passphrase is the first line of a key
+    /// file or of a binary one. [`Error::Io`], also if a plugin or an outside key fails.
+    pub fn writer<W: Write>(&self, mut output: W) -> Result<Writer<W>> {
+        Ok(Writer::new(self.start(&mut output)?, output, self.threads))
+    }
+
+    /// Starts a file that is made with no I/O, and appends its header to `out`.
+    ///
+    /// # Errors
+    /// Those of [`writer`](Self::writer).
+    pub fn sealer(&self, out: &mut Vec<u8>) -> Result<Sealer> {
+        self.start(&mut Appending(out))
     }
 
     /// Encrypts all of `input` into a complete file in `output`, and returns the input's length.
@@ -202,57 +302,34 @@ impl Encryptor {
         })
     }
 
-    /// Writes a header that gives `file_key` to this encryptor's keys, passphrase and recipients.
-    pub(super) fn start<W: Write>(
+    fn start(&self, out: &mut impl Write) -> Result<Sealer> {
+        self.check()?;
+        #[cfg(feature = "age")]
+        if self.format == Format::Age {
+            let (sealer, header) = super::age::AgeSealer::new(&self.readers)?;
+            return Sealer::start(
+                super::sealer::Payload::Age(sealer),
+                self.armored,
+                &header,
+                out,
+            );
+        }
+        let binding = Binding {
+            prefix: self.prefix()?,
+            context: &self.context,
+        };
+        let (cipher, header) = self.header(binding, &FileKey::fresh()?)?;
+        Sealer::start(cipher.into(), self.armored, &header, out)
+    }
+
+    /// A header that gives `file_key` to this encryptor's readers.
+    pub(super) fn header(
         &self,
         binding: Binding<'_>,
         file_key: &FileKey,
-        armored: bool,
-        output: W,
-    ) -> Result<(Cipher, Sink<W>)> {
+    ) -> Result<(Cipher, Vec<u8>)> {
         let cipher = Cipher::new(binding, file_key);
-        let header = cipher.seal_header(self.slots(binding, file_key)?)?;
-        Ok((cipher, Sink::start(output, armored, &header.to_bytes())?))
-    }
-
-    pub(super) fn check_slot_count(&self) -> Result<()> {
-        let count = self.keys.len();
-        #[cfg(feature = "passphrase")]
-        let count = count + usize::from(self.passphrase.is_some());
-        #[cfg(feature = "age")]
-        let count = count + self.recipients.len();
-        slot::check_count(count)
-    }
-
-    fn slots(&self, binding: Binding<'_>, file_key: &FileKey) -> Result<Vec<u8>> {
-        self.check_slot_count()?;
-        let mut slots = Vec::new();
-        for key in &self.keys {
-            Body::Key {
-                id: key.id(),
-                wrapped: binding.wrap(key, file_key)?,
-            }
-            .write(&mut slots)?;
-        }
-        #[cfg(feature = "passphrase")]
-        if let Some(passphrase) = &self.passphrase {
-            passphrase.check_new()?;
-            let mut salt = [0; slot::SALT_LEN];
-            random::fill(&mut salt)?;
-            let wrapped = binding.wrap(&passphrase.stretch(&salt, self.cost)?, file_key)?;
-            Body::Passphrase {
-                cost: self.cost,
-                salt,
-                wrapped,
-            }
-            .write(&mut slots)?;
-        }
-        #[cfg(feature = "age")]
-        for recipient in &self.recipients {
-            let plaintext =
-                zeroize::Zeroizing::new([&binding.age_preamble()[..], &**file_key].concat());
-            Body::Age(&recipient.encrypt(&plaintext)?).write(&mut slots)?;
-        }
-        Ok(slots)
+        let header = cipher.seal_header(self.readers.slots(file_key, binding)?)?;
+        Ok((cipher, header.to_bytes()))
     }
 }

@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 
 use sealwright_core::flex::Config;
 
-use super::slot::{self, Body};
+use super::slot::{self, RawSlot};
 use crate::{Error, Result};
 
-pub(super) const MAGIC: [u8; 8] = *b"\x89SWR\r\n\x1a\n";
+pub(crate) const MAGIC: [u8; 8] = *b"\x89SWR\r\n\x1a\n";
 pub(super) const VERSION: u8 = 1;
 pub(super) const TAG_LEN: usize = 32;
 /// The length of the count of data bytes that follows each piece of a padded file.
@@ -16,7 +16,9 @@ pub(super) const COUNT_LEN: usize = 8;
 pub(super) const CHUNK_BITS: RangeInclusive<u32> = 12..=20;
 pub(super) const MAX_SLOTS_LEN: usize = 1 << 20;
 
-const PREFIX_LEN: usize = 14;
+pub(super) const PREFIX_LEN: usize = 14;
+/// The prefix and the length of the slots.
+const START_LEN: usize = PREFIX_LEN + size_of::<u32>();
 const PADDED: u8 = 1;
 
 /// The settings that every key, slot and chunk of a file is bound to.
@@ -97,6 +99,29 @@ impl Header {
     /// Reads a header and not a byte more.
     pub(super) fn read(input: impl Read) -> Result<Self> {
         let mut fields = Fields { input, offset: 0 };
+        let (prefix, slots_len) = Self::read_start(&mut fields)?;
+        let header = Self {
+            prefix,
+            slots: fields.bytes(slots_len)?,
+            tag: fields.array()?,
+        };
+        header.raw_slots()?;
+        Ok(header)
+    }
+
+    /// How long a header that begins with `start` is, or at least must be to tell that.
+    pub(super) fn needed_len(start: &[u8]) -> Result<usize> {
+        match Self::read_start(&mut Fields {
+            input: start,
+            offset: 0,
+        }) {
+            Ok((_, slots_len)) => Ok(START_LEN + slots_len + TAG_LEN),
+            Err(Error::Damaged { .. }) => Ok(START_LEN),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn read_start(fields: &mut Fields<impl Read>) -> Result<(Prefix, usize)> {
         if fields.array()? != MAGIC {
             return Err(Error::NotSealwright("its first bytes are wrong"));
         }
@@ -110,16 +135,10 @@ impl Header {
         if slots_len > MAX_SLOTS_LEN {
             return Err(Error::BadHeader("its slots take more than 1 MiB"));
         }
-        let header = Self {
-            prefix,
-            slots: fields.bytes(slots_len)?,
-            tag: fields.array()?,
-        };
-        header.bodies()?;
-        Ok(header)
+        Ok((prefix, slots_len))
     }
 
-    pub(super) fn bodies(&self) -> Result<Vec<Body<'_>>> {
+    pub(super) fn raw_slots(&self) -> Result<Vec<RawSlot<'_>>> {
         slot::parse(&self.slots)
     }
 
@@ -135,7 +154,7 @@ impl Header {
     }
 
     pub(super) fn layout(&self) -> Layout {
-        let header_len = PREFIX_LEN + size_of::<u32>() + self.slots.len() + TAG_LEN;
+        let header_len = START_LEN + self.slots.len() + TAG_LEN;
         Layout {
             prefix: self.prefix,
             header_len: header_len as u64,

@@ -32,11 +32,7 @@ pub struct Info {
 
 impl Info {
     pub(super) fn new(header: &Header, armored: bool) -> Result<Self> {
-        let slots = header
-            .bodies()?
-            .iter()
-            .map(|body| body.describe())
-            .collect();
+        let slots = header.raw_slots()?.into_iter().map(Slot::of).collect();
         Ok(Self {
             layout: header.layout(),
             armored,

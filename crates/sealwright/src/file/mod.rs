@@ -5,10 +5,13 @@
 //! | to | use |
 //! |---|---|
 //! | copy one stream into another, on several threads | [`Encryptor::encrypt`], [`Decryptor::decrypt`] |
-//! | write or read piece by piece | [`Writer`], [`Reader`] |
+//! | write or read piece by piece | [`Writer`], [`Reader`]; with no I/O, [`Sealer`], [`Opener`] |
 //! | read parts of a large file | [`SeekableReader`], [`Info::ciphertext_ranges`] |
 //! | change who may open a file | [`Decryptor::rewrap`], [`Decryptor::rekey`] |
-//! | see which keys a file needs | [`inspect`] |
+//! | see which keys a file needs | [`inspect`], or for an age file too, [`summarize`] |
+//! | read either format, seeking where possible | [`Decryptor::open`] |
+//! | write an age file | [`Encryptor::format`] |
+//! | use a KMS, or a kind of slot of your own | [`External`]; [`Wrap`], [`Unwrap`] |
 //!
 //! A reader releases only authentic data, but it learns that a file was cut only on reaching the
 //! cut. Write to an [`Output`](crate::output::Output) to get all of a file or nothing:
@@ -37,29 +40,47 @@
 //! # Ok::<(), sealwright::Error>(())
 //! ```
 
+#[cfg(feature = "age")]
+mod age;
 mod armor;
 mod chunk;
-mod cost;
+mod chunker;
 mod decryptor;
 mod encryptor;
+mod format;
 mod header;
+mod in_place;
 mod info;
 mod input;
 mod input_file;
+pub(crate) mod lock;
+mod opener;
 mod pipeline;
+mod plaintext;
 mod reader;
+mod readers;
 mod rewrite;
+mod sealer;
 mod seekable;
 mod sink;
 mod slot;
+mod summary;
 mod writer;
 
-pub use cost::PassphraseCost;
 pub use decryptor::Decryptor;
 pub use encryptor::Encryptor;
+pub use format::Format;
+pub(crate) use header::MAGIC;
 pub use info::{Info, inspect};
 pub use input_file::InputFile;
+pub(crate) use lock::Locked;
+pub use opener::Opener;
+pub use plaintext::Plaintext;
 pub use reader::Reader;
+pub use sealer::Sealer;
 pub use seekable::SeekableReader;
-pub use slot::Slot;
+pub use slot::{Binding, External, FileKey, RawSlot, Slot, Unwrap, Wrap, Wrapper};
+pub use summary::{Summary, summarize};
 pub use writer::Writer;
+
+pub use crate::keys::cost::PassphraseCost;

@@ -2,17 +2,18 @@
 
 use std::io::{self, Read, Write};
 
-use super::input::Input;
+use super::input::{Detected, Input};
 use super::reader::ChunkReader;
 use super::sink::Sink;
-use super::{Decryptor, Encryptor, Info, Writer};
-use crate::{Result, random};
+use super::slot::FileKey;
+use super::{Decryptor, Encryptor, Format, Info, Sealer, Writer};
+use crate::{Error, Result};
 
 impl Decryptor {
     /// Copies a file to `output` with all its slots replaced by those of `to`. The chunks are
     /// checked and copied; nothing is encrypted again.
     ///
-    /// Only the keys, passphrase and recipients of `to` count. The file keeps its context, mode,
+    /// Only the readers of `to` count. The file keeps its context, mode,
     /// permutation, chunk size, padding and armor. The file key stays too, so someone who could
     /// open the old file and kept its header can open the new one. They can also put the new
     /// slots on files of their own making, so never rewrap after a leak; see [`rekey`](Self::rekey).
@@ -38,26 +39,30 @@ impl Decryptor {
     pub fn rewrap(
         &self,
         input: impl Read + Send,
-        output: impl Write + Send,
+        mut output: impl Write + Send,
         to: &Encryptor,
     ) -> Result<()> {
-        to.check_slot_count()?;
+        check(to)?;
         let (header, input) = Input::open(input)?;
         let info = Info::new(&header, input.is_armored())?;
         let (file_key, _) = self.unlock(&header)?;
         let binding = self.binding(header.prefix);
-        let (cipher, mut sink) = to.start(binding, &file_key, info.is_armored(), output)?;
+        let (cipher, header) = to.header(binding, &file_key)?;
+        let mut sink = Sink::start(Format::Sealwright, info.is_armored(), &header, &mut output)?;
         let copying = Tee {
             input,
             sink: &mut sink,
+            output: &mut output,
         };
         ChunkReader::new(cipher, copying, &info).copy_to(self.threads, io::sink())?;
-        sink.finish()?;
-        Ok(())
+        sink.finish(&mut output)?;
+        Ok(output.flush()?)
     }
 
     /// Like [`rewrap`](Self::rewrap), but also encrypts the data again under a new file key. The
     /// new file is completed only if all of the old one is authentic.
+    ///
+    /// An age file becomes a Sealwright file. It keeps its armor, and takes all else from `to`.
     ///
     /// A former reader cannot read the new file. They can still forge files, in the same context,
     /// for every key and passphrase that ever had a slot for a file key they know. To shut them
@@ -68,35 +73,58 @@ impl Decryptor {
     pub fn rekey(
         &self,
         input: impl Read + Send,
-        output: impl Write + Send,
+        mut output: impl Write + Send,
         to: &Encryptor,
     ) -> Result<()> {
-        to.check_slot_count()?;
-        let reader = self.reader(input)?;
+        check(to)?;
+        let detected = Detected::new(input)?;
+        #[cfg(feature = "age")]
+        if detected.is_age() {
+            let to = to
+                .clone()
+                .armor(detected.form == super::input::Form::ArmoredAge);
+            to.check()?;
+            return to
+                .threads(self.threads)
+                .encrypt(self.age_reader(detected)?, output)
+                .map(drop);
+        }
+        let reader = self.reader_of(detected)?;
         let binding = self.binding(reader.info().layout.prefix);
-        let (cipher, sink) = to.start(
-            binding,
-            &random::fresh()?,
+        let (cipher, header) = to.header(binding, &FileKey::fresh()?)?;
+        let sealer = Sealer::start(
+            cipher.into(),
             reader.info().is_armored(),
-            output,
+            &header,
+            &mut output,
         )?;
-        let mut writer = Writer::new(cipher, sink, self.threads);
+        let mut writer = Writer::new(sealer, output, self.threads);
         writer.copy_from(reader)?;
         writer.finish()?;
         Ok(())
     }
 }
 
-/// Copies to `sink` whatever is read from `input`.
+fn check(to: &Encryptor) -> Result<()> {
+    if to.format != Format::Sealwright {
+        return Err(Error::Usage(
+            "rewrap and rekey write Sealwright files; for an age file, decrypt and encrypt",
+        ));
+    }
+    to.readers.check()
+}
+
+/// Copies to `output` whatever is read from `input`.
 struct Tee<'a, R, W> {
     input: R,
-    sink: &'a mut Sink<W>,
+    sink: &'a mut Sink,
+    output: W,
 }
 
 impl<R: Read, W: Write> Read for Tee<'_, R, W> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.input.read(buffer)?;
-        self.sink.put(&buffer[..count])?;
+        self.sink.put(&buffer[..count], &mut self.output)?;
         Ok(count)
     }
 }

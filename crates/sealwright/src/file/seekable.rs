@@ -48,8 +48,9 @@ pub struct SeekableReader<R> {
 }
 
 impl<R: Read + Seek> SeekableReader<R> {
-    pub(super) fn new(cipher: Cipher, mut input: R, info: Info, base: u64) -> Result<Self> {
-        let last = info.last_chunk(input.seek(SeekFrom::End(0))?.saturating_sub(base))?;
+    /// The file runs from `base` to `end` in `input`.
+    pub(super) fn new(cipher: Cipher, input: R, info: Info, base: u64, end: u64) -> Result<Self> {
+        let last = info.last_chunk(end.saturating_sub(base))?;
         let (buffer, cached, damaged) = (Buffer::default(), None, None);
         let mut reader = Self {
             cipher,
@@ -197,14 +198,19 @@ impl<R: Read + Seek> BufRead for SeekableReader<R> {
 impl<R> Seek for SeekableReader<R> {
     /// Moves the position and reads nothing. Past the end, reads give no bytes.
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = match to {
-            SeekFrom::Start(offset) => Some(offset),
-            SeekFrom::End(offset) => self.len.checked_add_signed(offset),
-            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
-        };
-        self.position = position.ok_or(Error::Usage("the position is out of range"))?;
-        Ok(self.position)
+        seek(&mut self.position, self.len, to)
     }
+}
+
+/// Moves `position` in something that ends at `len`.
+pub(super) fn seek(position: &mut u64, len: u64, to: SeekFrom) -> io::Result<u64> {
+    let moved = match to {
+        SeekFrom::Start(offset) => Some(offset),
+        SeekFrom::End(offset) => len.checked_add_signed(offset),
+        SeekFrom::Current(offset) => position.checked_add_signed(offset),
+    };
+    *position = moved.ok_or(Error::Usage("the position is out of range"))?;
+    Ok(*position)
 }
 
 impl<R> fmt::Debug for SeekableReader<R> {

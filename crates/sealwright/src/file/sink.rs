@@ -2,45 +2,60 @@
 
 use std::io::{self, Write};
 
-use super::armor::{BEGIN, END, Encoder};
+use super::Format;
+use super::armor::{self, Encoder};
 
-/// Where a file's bytes go: straight to `inner`, or through armor.
-pub(super) struct Sink<W> {
-    inner: W,
-    armor: Option<Encoder>,
+/// Puts a file's bytes out as they are, or through armor.
+pub(super) struct Sink {
+    /// With the line that ends it.
+    armor: Option<(Encoder, &'static str)>,
 }
 
-impl<W: Write> Sink<W> {
+impl Sink {
     /// Starts a file with its header.
-    pub(super) fn start(mut inner: W, armored: bool, header: &[u8]) -> io::Result<Self> {
+    pub(super) fn start(
+        format: Format,
+        armored: bool,
+        header: &[u8],
+        out: &mut impl Write,
+    ) -> io::Result<Self> {
+        let (begin, end) = armor::markers(format);
         if armored {
-            writeln!(inner, "{BEGIN}")?;
+            writeln!(out, "{begin}")?;
         }
         let mut sink = Self {
-            inner,
-            armor: armored.then(Encoder::default),
+            armor: armored.then(|| (Encoder::default(), end)),
         };
-        sink.put(header)?;
+        sink.put(header, out)?;
         Ok(sink)
     }
 
-    pub(super) fn put(&mut self, data: &[u8]) -> io::Result<()> {
-        self.inner.write_all(match &mut self.armor {
-            Some(encoder) => encoder.push(data)?,
+    pub(super) fn put(&mut self, data: &[u8], out: &mut impl Write) -> io::Result<()> {
+        out.write_all(match &mut self.armor {
+            Some((encoder, _)) => encoder.push(data)?,
             None => data,
         })
     }
 
-    pub(super) fn flush(&mut self) -> io::Result<()> {
-        self.inner.flush()
+    pub(super) fn finish(&mut self, out: &mut impl Write) -> io::Result<()> {
+        if let Some((encoder, end)) = &mut self.armor {
+            out.write_all(encoder.finish()?)?;
+            writeln!(out, "{end}")?;
+        }
+        Ok(())
+    }
+}
+
+/// Appends to a vector, and fails where growing it would abort.
+pub(super) struct Appending<'a>(pub(super) &'a mut Vec<u8>);
+
+impl Write for Appending<'_> {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        self.0.try_reserve(data.len())?;
+        self.0.write(data)
     }
 
-    pub(super) fn finish(mut self) -> io::Result<W> {
-        if let Some(encoder) = &mut self.armor {
-            self.inner.write_all(encoder.finish()?)?;
-            writeln!(self.inner, "{END}")?;
-        }
-        self.inner.flush()?;
-        Ok(self.inner)
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

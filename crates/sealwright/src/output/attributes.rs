@@ -13,9 +13,10 @@ pub(super) fn if_possible(result: io::Result<()>) -> io::Result<()> {
     }
 }
 
-/// Gives `new` the attributes of `old` as far as possible, and never more readers than `old` has.
+/// Gives `new` the attributes of `old` as far as possible, and never more readers than `old` has. A
+/// `private` file gets no reader but its owner.
 #[cfg(unix)]
-pub(super) fn copy(old: &File, new: &File) -> io::Result<()> {
+pub(super) fn copy(old: &File, new: &File, private: bool) -> io::Result<()> {
     use std::fs::Permissions;
     use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
     const MODE: u32 = 0o7777;
@@ -35,10 +36,11 @@ pub(super) fn copy(old: &File, new: &File) -> io::Result<()> {
     }
     // The group's rights must not pass to a different group. With an access list, those bits stand
     // for the list's mask.
-    let group_fits = new.metadata()?.gid() == wanted.gid();
+    let group_fits = !private && new.metadata()?.gid() == wanted.gid();
     #[cfg(target_os = "linux")]
     let group_fits = group_fits && extended::copy_access_list(old, new)?;
     let mode = wanted.mode() & if group_fits { MODE } else { MODE & !GROUP };
+    let mode = if private { mode & !OTHERS } else { mode };
 
     let present = new.metadata()?.mode() & MODE;
     if present == mode {
@@ -53,7 +55,7 @@ pub(super) fn copy(old: &File, new: &File) -> io::Result<()> {
 }
 
 #[cfg(not(unix))]
-pub(super) fn copy(old: &File, new: &File) -> io::Result<()> {
+pub(super) fn copy(old: &File, new: &File, _private: bool) -> io::Result<()> {
     if_possible(new.set_permissions(old.metadata()?.permissions()))
 }
 

@@ -34,12 +34,32 @@ pub use self::staged::Canceller;
 use self::staged::Staged;
 use crate::{Error, Result};
 
+/// Waits until no replacement of the file at `path` is under way.
+///
+/// [`Output::replace`] waits too, but goes on waiting after a signal. Call this first to let the user
+/// end the wait. Whatever else is wrong with the file is left for `replace` to report.
+///
+/// # Errors
+/// One of kind `Interrupted` if a signal was handled, and no other.
+pub fn wait_for(path: impl AsRef<Path>) -> io::Result<()> {
+    let wait = || {
+        let file = File::open(&path)?;
+        file.lock_shared()?;
+        // A child that was forked meanwhile shares the lock, so closing would not release it.
+        file.unlock()
+    };
+    match path.as_ref().is_file().then(wait) {
+        Some(Err(error)) if error.kind() == io::ErrorKind::Interrupted => Err(error),
+        _ => Ok(()),
+    }
+}
+
 /// How to open an [`Output`].
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
     overwrite: bool,
-    protected: Vec<PathBuf>,
+    pub(crate) protected: Vec<PathBuf>,
 }
 
 impl Options {
@@ -58,6 +78,12 @@ impl Options {
     /// is spelled. The file need not exist yet.
     pub fn protect(mut self, path: impl AsRef<Path>) -> Self {
         self.protected.push(path.as_ref().to_owned());
+        self
+    }
+
+    /// Also protects the files that `other` does.
+    pub fn and(mut self, other: Self) -> Self {
+        self.protected.extend(other.protected);
         self
     }
 
@@ -169,6 +195,14 @@ impl Output {
             original.keep_times = true;
         }
         self
+    }
+
+    /// Makes an output from [`replace`](Self::replace) keep the owner but no other reader, for when
+    /// it holds in the clear what the old file hid.
+    pub(crate) fn make_private(&mut self) {
+        if let Some(original) = &mut self.replaced {
+            original.private = true;
+        }
     }
 
     /// The open file behind a direct output: a device or a pipe, where writes cannot be taken back.

@@ -4,12 +4,12 @@
 use std::fs::{File, FileTimes, Metadata};
 use std::io::{self, Seek};
 use std::path::Path;
-use std::process;
 
 use same_file::Handle;
 
 use super::durable::{self, Late};
 use super::{attributes, place};
+use crate::platform::Process;
 
 #[derive(Debug)]
 pub(super) struct Original {
@@ -17,8 +17,10 @@ pub(super) struct Original {
     /// As it was before anything was read.
     before: Metadata,
     /// The process that took the lock. Its forks share the lock, and must not release it.
-    process: u32,
+    process: Process,
     pub(super) keep_times: bool,
+    /// Whether the new version is for its owner alone.
+    pub(super) private: bool,
 }
 
 impl Original {
@@ -32,8 +34,9 @@ impl Original {
             let locked = Self {
                 before: file.metadata()?,
                 handle: Handle::from_file(file)?,
-                process: process::id(),
+                process: Process::current(),
                 keep_times: false,
+                private: false,
             };
             // Whoever held the lock may have put a new file in this one's place.
             if locked.handle == Handle::from_path(path)? {
@@ -54,7 +57,7 @@ impl Original {
                 .set_modified(self.before.modified()?);
             attributes::if_possible(new.set_times(times))?;
         }
-        attributes::copy(self.file(), new)
+        attributes::copy(self.file(), new, self.private)
     }
 
     /// Fails if another program has replaced or changed the file at `path`.
@@ -109,7 +112,7 @@ impl Original {
 impl Drop for Original {
     fn drop(&mut self) {
         // Closing is not enough: a fork, or the caller's copy of the descriptor, would hold on.
-        if self.process == process::id() {
+        if self.process.is_current() {
             let _ = self.file().unlock();
         }
     }

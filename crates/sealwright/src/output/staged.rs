@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use tempfile::TempPath;
@@ -11,6 +10,7 @@ use tempfile::TempPath;
 use super::durable::{self, Late};
 use super::original::Original;
 use super::place::{self, directory};
+use crate::platform::Process;
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -29,7 +29,7 @@ pub(super) struct Staged {
     target: PathBuf,
     state: Arc<Mutex<State>>,
     /// The process that made the file. Its forks must leave the hidden name alone.
-    process: u32,
+    process: Process,
 }
 
 impl Staged {
@@ -51,7 +51,7 @@ impl Staged {
         Self {
             target,
             state: Arc::new(Mutex::new(state)),
-            process: process::id(),
+            process: Process::current(),
         }
     }
 
@@ -110,7 +110,7 @@ impl Staged {
 impl Drop for Staged {
     fn drop(&mut self) {
         // In a fork, a thread that is gone may hold the lock.
-        if self.process != process::id() {
+        if !self.process.is_current() {
             std::mem::forget(Arc::clone(&self.state));
         }
     }

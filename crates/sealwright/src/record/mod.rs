@@ -27,7 +27,7 @@ use zeroize::Zeroizing;
 pub use self::batch::Batch;
 use self::subkeys::Subkeys;
 use crate::buffer::Buffer;
-use crate::{Error, Key, KeyId, Keyring, Result, key, random};
+use crate::{Error, Key, KeyId, Keyring, Result, derive, random};
 
 const NONCE_LEN: usize = 16;
 
@@ -104,7 +104,7 @@ impl Records {
 
     fn new(kind: Kind, config: Config, keys: &[Key], purpose: &[u8]) -> Self {
         let setup = [b"sealwright record\0", purpose].concat();
-        let subkey = |key: &Key| key::flex(config, key.expose_bytes(), &setup);
+        let subkey = |key: &Key| derive::flex(config, key.expose_bytes(), &setup);
         Self {
             kind,
             subkeys: Subkeys::new(keys.iter().map(|key| (key.id(), subkey(key))).collect()),

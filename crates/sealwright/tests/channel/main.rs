@@ -7,6 +7,7 @@ mod interrupts;
 mod limits;
 #[cfg(target_os = "linux")]
 mod memory;
+mod outbox;
 mod protocol;
 #[cfg(feature = "tokio")]
 mod tokio;

@@ -111,9 +111,8 @@ fn unusable_lines_are_skipped_and_listed() {
         panic!("{entries:?}")
     };
     assert!(
-        error
-            .to_string()
-            .starts_with("line 1: recipients that need an age plugin")
+        error.to_string()
+            == "line 1: the key needs an age plugin: there is no age-plugin-example on PATH"
     );
     let file = seal(&Encryptor::new().recipient(recipient), b"data");
     assert!(open(&Decryptor::new().identity(&identity), &file[..]).is_ok());

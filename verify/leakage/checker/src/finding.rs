@@ -42,7 +42,7 @@ impl fmt::Display for Finding {
 /// Whether `function` may hold the branch on a GCM tag. The verdict is public, but the crate that
 /// reaches it branches before Sealwright can publish it.
 pub fn judges_tags(function: &str) -> bool {
-    function.ends_with("Gcm as sealwright::channel::hazmat::cipher::ChunkCipher>::open")
+    function.ends_with("Gcm as sealwright::intermac::cipher::ChunkCipher>::open")
         || function.starts_with("<aes_gcm::") && function.ends_with("::decrypt_inout_detached")
         || function.starts_with("ring::aead::") && function.contains("open")
 }

@@ -50,8 +50,8 @@ impl Hook {
             "leakage_announce_tag" => Self::AnnounceTag,
             "leakage_pending" => Self::Pending,
             "sealwright_core::secret::declassify"
-            | "sealwright::channel::hazmat::cipher::publish"
-            | "sealwright::channel::hazmat::padding::publish" => Self::Publish,
+            | "sealwright::intermac::cipher::publish"
+            | "sealwright::intermac::padding::publish" => Self::Publish,
             _ => return None,
         })
     }

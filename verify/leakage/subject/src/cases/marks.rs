@@ -150,5 +150,5 @@ macro_rules! wrappers {
 
 wrappers! {
     around_declassify = "sealwrightZucore6secret10declassify",
-    around_publish = "7channel6hazmatZa7publish17h",
+    around_publish = "10sealwright8intermacZa7publish17h",
 }

@@ -1,0 +1,113 @@
+//! The command line. Help, completions and the manual page are all made from these definitions.
+
+mod files;
+mod keyrings;
+mod secrets;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+pub use self::files::{Encrypt, Output, Read, Rewrite};
+pub use self::keyrings::{Change, Key, Keygen, List, NewLock};
+pub use self::secrets::{Cost, Keys, Passphrase, Unlock};
+
+const OVERVIEW: &str = "\
+Examples:
+  sealwright encrypt --new-key my.key -o report.swr report.pdf
+  sealwright decrypt -k my.key -o copy.pdf report.swr
+
+Exit codes:
+  0  done
+  1  the input is not authentic, or no key fits
+  2  wrong usage, an unusable key file, or a keyring that does not unlock
+  3  an I/O error, or a failed plugin, --key-command or --exec command";
+
+/// Encrypt files and streams under keys, passphrases and public keys
+#[derive(Parser)]
+#[command(name = "sealwright", version = version(), after_help = OVERVIEW)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+fn version() -> String {
+    format!(
+        "{} (back end: {})",
+        env!("CARGO_PKG_VERSION"),
+        sealwright::Backend::best().name()
+    )
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make a keyring with one new key
+    #[command(after_help = "Examples:
+  sealwright keygen -o backup.key
+  sealwright keygen -o locked.key --to-recipient \"$(cat id_ed25519.pub)\"")]
+    Keygen(Keygen),
+
+    /// List, add, promote and retire the keys of a keyring, or lock it
+    #[command(subcommand, after_help = "Examples:\n  sealwright key list my.key")]
+    Key(Key),
+
+    /// Add a key to a keyring and promote it, in one step; the older keys still decrypt
+    #[command(after_help = "Examples:\n  sealwright rotate my.key")]
+    Rotate(Change),
+
+    /// Encrypt a file, standard input or the output of a command
+    #[command(after_help = "Examples:
+  sealwright encrypt -k my.key -o notes.swr notes.txt
+  sealwright encrypt -k my.key -o photos.swr --exec -- tar -c photos
+  sealwright encrypt -R id_ed25519.pub --armor notes.txt
+  sealwright encrypt --format age -R id_ed25519.pub -o notes.age notes.txt")]
+    Encrypt(Encrypt),
+
+    /// Decrypt a file or standard input, in Sealwright's format or age's
+    #[command(after_help = "Examples:
+  sealwright decrypt -k my.key -o notes-copy.txt notes.swr
+  sealwright decrypt -k my.key photos.swr | tar -t
+  sealwright decrypt -k my.key --range 1K:512 -o part.bin photos.swr")]
+    Decrypt {
+        #[command(flatten)]
+        read: Read,
+        #[command(flatten)]
+        output: Output,
+    },
+
+    /// Check that a file is whole and authentic, and write nothing
+    #[command(after_help = "Examples:\n  sealwright verify -k my.key notes.swr")]
+    Verify(Read),
+
+    /// Show a file's settings and which keys open it; needs no key
+    #[command(after_help = "Examples:\n  sealwright inspect --json notes.swr")]
+    Inspect {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+        /// The encrypted file [default: standard input]
+        #[arg(value_name = "IN")]
+        input: Option<PathBuf>,
+    },
+
+    /// Replace who can open a file, without encrypting its data again; not for leaked keys
+    #[command(after_help = "Examples:\n  sealwright rewrap -k my.key --to-key my.key notes.swr")]
+    Rewrap(Rewrite),
+
+    /// Replace who can open a file, and encrypt its data again; converts an age file
+    #[command(after_help = "Examples:
+  sealwright rekey -k my.key --to-key backup.key notes.swr
+  sealwright rekey -i id_ed25519 --to-key my.key notes.age")]
+    Rekey(Rewrite),
+
+    /// Print the completion script for a shell
+    #[command(after_help = "Examples:\n  sealwright completions bash > sealwright.bash")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+
+    /// Print the manual page
+    #[command(after_help = "Examples:\n  sealwright manual > sealwright.1")]
+    Manual,
+}

@@ -1,0 +1,103 @@
+"""Reading who can open a file, and changing that."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from . import _native
+from ._arguments import (
+    Keys,
+    PassphraseCost,
+    Readable,
+    Wrappers,
+    can_seek,
+    listed,
+    open_unless_regular,
+    path_of,
+    path_or_object,
+)
+from ._native import Identity
+from ._prompts import Prompts
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer, StrOrBytesPath
+
+
+class _Access(TypedDict, total=False):
+    passphrase: str | None
+    identities: Identity | Iterable[Identity] | None
+    wrappers: Wrappers
+    prompts: Prompts | None
+    max_passphrase_memory: int | None
+    to_passphrase: str | None
+    to_passphrase_cost: PassphraseCost | None
+    to_recipients: str | Iterable[str] | None
+    to_wrappers: Wrappers
+
+
+def inspect(file: StrOrBytesPath | Readable) -> dict[str, Any]:
+    """Describe a Sealwright or age file as `sealwright inspect --json` does. It needs no key.
+
+    Nothing in the result is authenticated. A file object that can seek is left where it was.
+    """
+    source = path_or_object(file, "read")
+    owned = open_unless_regular(source)
+    try:
+        source = owned or source
+        summary: dict[str, Any] = json.loads(_native.summarize(source, can_seek(source)))
+    finally:
+        if owned:
+            owned.close()
+    return summary
+
+
+def rewrap(
+    path: StrOrBytesPath,
+    key: Keys = None,
+    *,
+    to_key: Keys = None,
+    context: str | ReadableBuffer = b"",
+    **access: Unpack[_Access],
+) -> list[dict[str, Any]]:
+    """Replace ALL of a file's readers, atomically, without encrypting its data again.
+
+    `key`, `passphrase`, `identities`, `wrappers`, `prompts`, `max_passphrase_memory` and `context`
+    open it, as in `sealwright.open`. `to_key`, `to_passphrase` (with `to_passphrase_cost`),
+    `to_recipients` and `to_wrappers` are the new readers.
+
+    Returns the old slots, as `inspect` gives them, whose readers may be gone. A header does not
+    say whose a passphrase's or a recipient's slot is, so those count even if you named them again.
+
+    A former reader can still open the file, and forge others for its new keys. To shut someone
+    out, use `rekey`.
+    """
+    return _rewrite(path, False, key, to_key, context, access)
+
+
+def rekey(
+    path: StrOrBytesPath,
+    key: Keys = None,
+    *,
+    to_key: Keys = None,
+    context: str | ReadableBuffer = b"",
+    **access: Unpack[_Access],
+) -> list[dict[str, Any]]:
+    """Like `rewrap`, but encrypt the data again too. An age file becomes a Sealwright file.
+
+    To shut someone out, rekey to keys that never had a slot in a file that they could open.
+    """
+    return _rewrite(path, True, key, to_key, context, access)
+
+
+def _rewrite(
+    path: StrOrBytesPath,
+    rekey: bool,
+    key: Keys,
+    to_key: Keys,
+    context: str | ReadableBuffer,
+    access: _Access,
+) -> list[dict[str, Any]]:
+    slots = _native.rewrite(path_of(path), rekey, listed(key), listed(to_key), context, {**access})
+    return [json.loads(slot) for slot in slots]

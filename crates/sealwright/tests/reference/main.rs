@@ -1,0 +1,13 @@
+//! The library against `tools/reference`: each opens what the other writes, and both give damaged
+//! input the same verdict. The inputs are seeded; the library's own file keys and nonces are not.
+
+mod channels;
+mod common;
+mod external;
+mod files;
+mod forged;
+mod locked;
+mod push;
+mod records;
+mod slots;
+mod text;

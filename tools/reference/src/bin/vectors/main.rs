@@ -1,0 +1,42 @@
+//! Writes the vectors of keyrings, armor, channels, external slots and locked keyrings.
+//!
+//! Each case states its own result. No reader is asked, so the vectors test the reference's too.
+
+mod armor;
+mod case;
+mod channels;
+mod external;
+mod keyrings;
+mod locked;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use crate::case::Suite;
+
+const SUITES: &[Suite] = &[
+    keyrings::SUITE,
+    armor::SUITE,
+    channels::SUITE,
+    external::SUITE,
+    locked::SUITE,
+];
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let folder = match &arguments[..] {
+        [folder] if Path::new(folder).is_dir() => Path::new(folder),
+        _ => {
+            eprintln!("usage: vectors FOLDER\n\nThe folder must exist.");
+            return ExitCode::from(2);
+        }
+    };
+    for suite in SUITES {
+        let path = folder.join(suite.file);
+        if let Err(error) = std::fs::write(&path, suite.to_json()) {
+            eprintln!("cannot write {path:?}: {error}");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
