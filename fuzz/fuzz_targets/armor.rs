@@ -2,26 +2,14 @@
 
 #![no_main]
 
-use std::io::{self, Read};
+use std::io;
 use std::sync::LazyLock;
 
 use base64::Engine;
-use sealwright::Keyring;
 use sealwright::file::Decryptor;
+use sealwright_fuzz::{Pipe, keyring};
 
-static DECRYPTOR: LazyLock<Decryptor> = LazyLock::new(|| {
-    let keys = include_bytes!("../../crates/sealwright/tests/files/samples/sample.keys");
-    Decryptor::new().keyring(&Keyring::parse(keys).unwrap())
-});
-
-struct Pieces<'a>(&'a [u8], usize);
-
-impl Read for Pieces<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = buffer.len().min(self.1);
-        self.0.read(&mut buffer[..len])
-    }
-}
+static DECRYPTOR: LazyLock<Decryptor> = LazyLock::new(|| Decryptor::new().keyring(&keyring()));
 
 /// Takes the armor off all at once.
 fn model(bytes: &[u8]) -> Option<Vec<u8>> {
@@ -50,10 +38,10 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     if text.starts_with(b"\x89SWR") {
         return;
     }
-    let opens = |file: Pieces<'_>| DECRYPTOR.decrypt(file, io::sink()).is_ok();
-    let expected = model(text)
-        .is_some_and(|file| file.starts_with(b"\x89") && opens(Pieces(&file, usize::MAX)));
+    let opens = |file: Pipe<'_>| DECRYPTOR.decrypt(file, io::sink()).is_ok();
+    let expected =
+        model(text).is_some_and(|file| file.starts_with(b"\x89") && opens(Pipe(&file, usize::MAX)));
     for size in [1 + text.len() % 7, usize::MAX] {
-        assert_eq!(opens(Pieces(text, size)), expected);
+        assert_eq!(opens(Pipe(text, size)), expected);
     }
 });

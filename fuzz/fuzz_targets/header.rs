@@ -5,35 +5,22 @@
 use std::io::{Cursor, Read};
 use std::sync::LazyLock;
 
-use sealwright::file::{Decryptor, inspect};
-use sealwright::{ErrorKind, Identity, Keyring, Passphrase};
+use sealwright::ErrorKind;
+use sealwright::file::{Decryptor, Format, inspect, summarize};
+use sealwright_fuzz::{PLAIN, decryptor};
 
-macro_rules! sample {
-    ($name:literal) => {
-        include_bytes!(concat!(
-            "../../crates/sealwright/tests/files/samples/",
-            $name
-        ))
-    };
-}
-
-static DECRYPTOR: LazyLock<Decryptor> = LazyLock::new(|| {
-    Decryptor::new()
-        .keyring(&Keyring::parse(sample!("sample.keys")).unwrap())
-        .identity(&Identity::parse(sample!("x25519.identity")).unwrap())
-        .passphrase(&Passphrase::new("x").unwrap())
-        .max_passphrase_memory(64 << 10)
-});
+static DECRYPTOR: LazyLock<Decryptor> = LazyLock::new(decryptor);
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let mut data = Vec::new();
     let opened = DECRYPTOR.decrypt(file, &mut data);
     match &opened {
-        Ok(_) => assert_eq!(data, sample!("plain.txt")),
+        Ok(_) => assert_eq!(data, PLAIN),
         Err(error) => assert_eq!(error.kind(), ErrorKind::Rejected, "{error}"),
     }
     let Ok(info) = inspect(file) else {
-        return assert!(opened.is_err());
+        let is_age = summarize(file).is_ok_and(|summary| summary.format() == Format::Age);
+        return assert!(opened.is_err() || is_age);
     };
     if let Ok(ranges) = info.ciphertext_ranges(1..u64::MAX, file.len() as u64) {
         assert_eq!(ranges.last().unwrap().end, file.len() as u64);

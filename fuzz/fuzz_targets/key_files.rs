@@ -11,6 +11,10 @@ libfuzzer_sys::fuzz_target!(|contents: &[u8]| {
             recipients[0].to_string().parse::<Recipient>().unwrap(),
             recipients[0]
         );
+        // A plugin would be a program on this machine, chosen by the fuzzer.
+        if recipients[0].is_plugin() {
+            return Ok(0);
+        }
         Encryptor::new()
             .recipient(&recipients[0])
             .encrypt(&b""[..], std::io::sink())
