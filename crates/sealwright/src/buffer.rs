@@ -1,5 +1,6 @@
 //! Heap memory for plaintext and key files, and the one way it is filled from a reader.
 
+use std::collections::TryReserveError;
 use std::io::{self, Read};
 use std::ops::{Deref, DerefMut};
 
@@ -30,9 +31,7 @@ impl Buffer {
 
     /// `len` zeros whose pages have all been touched, or `None` if there is no memory.
     pub(crate) fn try_zeros(len: usize) -> Option<Self> {
-        let (mut memory, total) = (Vec::new(), len.checked_add(slack(len))?);
-        memory.try_reserve_exact(total).ok()?;
-        memory.resize(total, 0);
+        let memory = zeros(len.checked_add(slack(len))?).ok()?;
         Some(Self::aligned(memory, len))
     }
 
@@ -70,6 +69,15 @@ impl DerefMut for Buffer {
     fn deref_mut(&mut self) -> &mut [u8] {
         &mut self.memory[self.start..]
     }
+}
+
+/// `len` zeros, or an error where `vec!` would abort. Unlike a [`Buffer`], they are not wiped.
+#[inline]
+pub(crate) fn zeros(len: usize) -> Result<Vec<u8>, TryReserveError> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(len)?;
+    bytes.resize(len, 0);
+    Ok(bytes)
 }
 
 /// Reads until `buffer` holds at least `least` bytes or the input ends, and returns how many it

@@ -169,7 +169,7 @@ impl Error {
         error.get_ref().is_some_and(|inner| inner.is::<Late>())
     }
 
-    pub(crate) fn bad_key(reason: &'static str) -> Self {
+    pub(crate) const fn bad_key(reason: &'static str) -> Self {
         Self::BadKey {
             line: None,
             reason,

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::Format;
-use crate::buffer::{copy_some, read_at_least};
+use crate::buffer::{copy_some, read_at_least, zeros};
 use crate::keys::classify::{AGE_ARMOR, ARMOR as BEGIN};
 use crate::{Error, Result, text};
 
@@ -110,12 +110,9 @@ pub(super) struct Unarmored<R> {
 
 impl<R: Read> Unarmored<R> {
     pub(super) fn new(inner: R) -> io::Result<Self> {
-        let mut raw = Vec::new();
-        raw.try_reserve_exact(READ_LEN)?;
-        raw.resize(READ_LEN, 0);
         Ok(Self {
             inner,
-            raw,
+            raw: zeros(READ_LEN)?,
             decoder: Decoder::new(),
             unread: 0..0,
             ended: false,

@@ -12,6 +12,7 @@ use super::input::Input;
 use super::sink::{Appending, Sink};
 use super::slot::{Binding, FileKey};
 use super::{Decryptor, Encryptor, Format, Info, Slot};
+use crate::buffer::zeros;
 use crate::{Error, Result};
 
 const CONTEXT: &[u8] = b"sealwright keyring";
@@ -22,11 +23,9 @@ const PREFIX: Prefix = Prefix {
     chunk_bits: 20,
     padded: false,
 };
-const NOT_A_KEYRING: Error = Error::BadKey {
-    line: None,
-    reason: "this is an encrypted file, but no locked keyring, which is CIV in one chunk of under 1 MiB with no padding",
-    plugin: None,
-};
+const NOT_A_KEYRING: Error = Error::bad_key(
+    "this is an encrypted file, but no locked keyring, which is CIV in one chunk of under 1 MiB with no padding",
+);
 
 /// What locks one keyring: a new file key, and a slot for each of its readers.
 ///
@@ -118,8 +117,9 @@ impl Lock {
                 "a locked keyring holds under 1 MiB; remove retired keys",
             ));
         }
-        let (mut chunk, mut file) = (zeros(text.len() + TAG_LEN)?, Vec::new());
+        let mut chunk = zeros(text.len() + TAG_LEN).map_err(io::Error::from)?;
         self.cipher.seal(0, text.len() as u64, text, &mut chunk);
+        let mut file = Vec::new();
         let out = &mut Appending(&mut file);
         let mut sink = Sink::start(Format::Sealwright, true, &self.header, out)?;
         sink.put(&chunk, out)?;
@@ -132,18 +132,11 @@ impl Lock {
         if locked.header.to_bytes() != self.header {
             return Ok(None);
         }
-        let mut text = Zeroizing::new(zeros(locked.chunk.len())?);
+        let mut text = Zeroizing::new(zeros(locked.chunk.len()).map_err(io::Error::from)?);
         let piece = self.cipher.open(0, &locked.chunk, &mut text);
         text.truncate(piece.ok_or_else(|| locked.header.layout().damaged(0))?.len);
         Ok(Some(text))
     }
-}
-
-fn zeros(len: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(len)?;
-    bytes.resize(len, 0);
-    Ok(bytes)
 }
 
 impl Locked {

@@ -199,12 +199,10 @@ impl KeyringFile {
     /// [`Error::output_was_committed`] holds; [`keyring`](Self::keyring) then gives the new keys.
     pub fn add(&mut self) -> Result<KeyId> {
         self.change(Relock::Keep, |keyring, lines| {
-            let key = keyring.new_key()?;
-            lines.append(&key);
-            Ok((
-                key.id(),
-                Keyring::new(keyring.keys().iter().cloned().chain([key]))?,
-            ))
+            let added = keyring.added()?;
+            let key = added.keys().last().expect("a keyring has a key");
+            lines.append(key);
+            Ok((key.id(), added))
         })
     }
 

@@ -57,6 +57,11 @@ pub(crate) fn classify(text: &str) -> Kind {
     known.map_or(Kind::Other, |&(_, kind)| kind)
 }
 
+/// Whether a stanza of this kind is one that age adds at random, and that nobody opens.
+pub(crate) fn is_decoy(kind: &[u8]) -> bool {
+    kind.ends_with(b"-grease")
+}
+
 /// Whether `line` is what a key file starts with, and so no secret. It asks for more than
 /// [`classify`] does, because a passphrase may well start with `ssh-`.
 #[cfg(feature = "passphrase")]

@@ -136,7 +136,7 @@ impl Keyring {
     }
 
     /// Draws a key whose id is free.
-    pub(crate) fn new_key(&self) -> Result<Key> {
+    fn new_key(&self) -> Result<Key> {
         loop {
             let mut key = Key::generate()?;
             if self.get(key.id()).is_none() {

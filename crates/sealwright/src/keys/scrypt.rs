@@ -7,6 +7,9 @@ use age::Identity as _;
 use super::age_header::{AgeHeader, AgeKey};
 use crate::{Error, Result, threads};
 
+/// The limit of the age command: 4 GiB.
+pub(crate) const MAX_WORK_FACTOR: u8 = 22;
+
 /// The logarithm of scrypt's N, if a passphrase locks the file.
 pub(crate) fn work_factor(header: &AgeHeader) -> Result<Option<u8>> {
     if !header.is_scrypt() {

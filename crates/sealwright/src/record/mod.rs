@@ -26,7 +26,7 @@ use zeroize::Zeroizing;
 
 pub use self::batch::Batch;
 use self::subkeys::Subkeys;
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, zeros};
 use crate::{Error, Key, KeyId, Keyring, Result, derive, random};
 
 const NONCE_LEN: usize = 16;
@@ -122,7 +122,7 @@ impl Records {
     /// [`Error::Io`] if the system's random source fails or memory runs out, and [`Error::Scheme`]
     /// past [`MAX_MESSAGE_LEN`](crate::flex::MAX_MESSAGE_LEN).
     pub fn seal(&self, ad: &[u8], value: &[u8]) -> Result<Vec<u8>> {
-        let mut record = zeros(value.len() + self.overhead())?;
+        let mut record = zeros(value.len() + self.overhead()).map_err(no_memory)?;
         self.seal_into(ad, value, &mut record)?;
         Ok(record)
     }
@@ -167,7 +167,7 @@ impl Records {
     /// whether the cause is a missing key. [`Error::Io`] if memory runs out.
     pub fn open(&self, ad: &[u8], record: &[u8]) -> Result<Vec<u8>> {
         let (key, sealed) = self.split(record).ok_or(Error::Rejected)?;
-        let mut value = zeros(self.config().open_room(sealed.len()))?;
+        let mut value = zeros(self.config().open_room(sealed.len())).map_err(no_memory)?;
         let len = self.subkeys[key].1.open(b"", ad, sealed, &mut value)?;
         value.truncate(len);
         Ok(value)
@@ -213,7 +213,7 @@ impl Records {
             ));
         }
         let seal = |subkey| {
-            let mut record = zeros(value.len() + self.overhead())?;
+            let mut record = zeros(value.len() + self.overhead()).map_err(no_memory)?;
             self.seal_under(subkey, b"", ad, value, &mut record)?;
             Ok(record)
         };
@@ -275,15 +275,6 @@ impl Records {
             KeyId::LEN
         }
     }
-}
-
-/// `len` zeros, or an error where `vec!` would abort.
-#[inline]
-fn zeros(len: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(len).map_err(no_memory)?;
-    bytes.resize(len, 0);
-    Ok(bytes)
 }
 
 #[cold]

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use age::armor::{ArmoredReadError, ArmoredReader};
 
 use super::mark;
-use crate::buffer::{copy_some, read_at_least};
+use crate::buffer::{copy_some, read_at_least, zeros};
 use crate::{Error, Result, text};
 
 const READ_LEN: usize = 1 << 16;
@@ -14,17 +14,16 @@ const READ_LEN: usize = 1 << 16;
 pub(in crate::file) struct Unarmored<R>(ArmoredReader<BufReader<Text<R>>>);
 
 impl<R: Read> Unarmored<R> {
-    pub(super) fn new(inner: R) -> Self {
-        let (raw, text) = (Vec::new(), String::new());
-        Self(ArmoredReader::new(Text {
+    pub(super) fn new(inner: R) -> io::Result<Self> {
+        Ok(Self(ArmoredReader::new(Text {
             inner,
             decoder: text::Decoder::new(),
-            raw,
-            text,
+            raw: zeros(READ_LEN)?,
+            text: String::new(),
             served: 0,
             column: None,
             ended: false,
-        }))
+        })))
     }
 }
 
@@ -75,10 +74,6 @@ struct Text<R> {
 
 impl<R: Read> Text<R> {
     fn refill(&mut self) -> Result<()> {
-        self.raw
-            .try_reserve_exact(READ_LEN - self.raw.len())
-            .map_err(io::Error::from)?;
-        self.raw.resize(READ_LEN, 0);
         let count = read_at_least(&mut self.inner, &mut self.raw, 1)?;
         (self.served, self.ended) = (0, count == 0);
         self.text.clear();

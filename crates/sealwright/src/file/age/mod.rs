@@ -12,6 +12,7 @@ pub(super) use self::sealer::{AgeSealer, check};
 use super::input::{Detected, Form, Replayed};
 use super::{Decryptor, Slot};
 use crate::keys::age_header::{AgeHeader, AgeKey, if_sound};
+use crate::keys::classify::is_decoy;
 use crate::keys::scrypt;
 use crate::{Error, Result};
 
@@ -29,7 +30,7 @@ impl<R: Read> AgeInput<R> {
     /// Reads the header.
     pub(super) fn open(detected: Detected<R>) -> Result<(AgeHeader, Self)> {
         if detected.form == Form::ArmoredAge {
-            let mut input = Box::new(Unarmored::new(detected.replayed()));
+            let mut input = Box::new(Unarmored::new(detected.replayed())?);
             Ok((AgeHeader::read(&mut input)?, Self::Armored(input)))
         } else {
             let mut input = BufReader::new(detected.replayed());
@@ -58,8 +59,8 @@ pub(super) fn slots(header: &AgeHeader) -> Result<Vec<Slot>> {
         return Ok(vec![Slot::AgePassphrase(factor)]);
     }
     let kinds =
-        (header.stanzas.iter().map(|stanza| &stanza.tag)).filter(|tag| !tag.ends_with("-grease"));
-    let slots: Vec<_> = kinds.map(|tag| Slot::age(Some(tag.as_bytes()))).collect();
+        (header.stanzas.iter().map(|stanza| stanza.tag.as_bytes())).filter(|kind| !is_decoy(kind));
+    let slots: Vec<_> = kinds.map(|kind| Slot::age(Some(kind))).collect();
     Ok(if slots.is_empty() {
         vec![Slot::age(None)]
     } else {

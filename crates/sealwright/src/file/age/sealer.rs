@@ -52,8 +52,9 @@ fn work_factor(cost: crate::file::PassphraseCost) -> Result<u8> {
         ));
     }
     // Above this the age command would not open the file.
+    let max_kib = 1 << crate::keys::scrypt::MAX_WORK_FACTOR;
     match cost.memory_kib() {
-        kib @ ..=0x40_0000 if kib.is_power_of_two() => Ok(kib.ilog2() as u8),
+        kib if kib.is_power_of_two() && kib <= max_kib => Ok(kib.ilog2() as u8),
         _ => Err(Error::Usage(
             "the memory for an age file's passphrase is a power of two, up to 4 GiB",
         )),

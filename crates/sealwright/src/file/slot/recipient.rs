@@ -3,6 +3,7 @@
 #[cfg(feature = "age")]
 pub(in crate::file) use self::wrapped::ToRecipient;
 use super::RawSlot;
+use crate::keys::classify::is_decoy;
 
 const KIND: u8 = 3;
 
@@ -27,7 +28,7 @@ fn stanza_kinds(file: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The kind of the first stanza that is not age's decoy.
 pub(super) fn stanza_kind(file: &[u8]) -> Option<&[u8]> {
-    stanza_kinds(file).find(|kind| !kind.ends_with(b"-grease"))
+    stanza_kinds(file).find(|kind| !is_decoy(kind))
 }
 
 #[cfg(feature = "age")]

@@ -11,9 +11,6 @@ use crate::keys::attempts::ask_until;
 use crate::keys::{scrypt, ssh};
 use crate::{Error, Result, text};
 
-/// The limit of the age command: 4 GiB.
-const MAX_WORK_FACTOR: u8 = 22;
-
 pub(super) enum Locked {
     Ssh(ssh::Locked),
     /// The header and the payload of a file of `age --passphrase`.
@@ -83,7 +80,7 @@ impl Locked {
 
 fn work_factor(header: &AgeHeader) -> Result<u8> {
     match scrypt::work_factor(header) {
-        Ok(Some(factor @ ..=MAX_WORK_FACTOR)) => Ok(factor),
+        Ok(Some(factor @ ..=scrypt::MAX_WORK_FACTOR)) => Ok(factor),
         Ok(Some(_)) => Err(Error::bad_key(
             "the identity's passphrase needs more than the 4 GiB of memory that age allows",
         )),

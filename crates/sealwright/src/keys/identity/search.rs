@@ -3,6 +3,7 @@
 use super::Identity;
 use crate::keys::age_header::{AgeHeader, AgeKey, Stanza};
 use crate::keys::attempts::Attempts;
+use crate::keys::classify::is_decoy;
 use crate::keys::plugin::User;
 use crate::{Error, Result, random};
 
@@ -86,7 +87,7 @@ impl Identities {
 
 fn needs_plugin(stanza: &Stanza) -> bool {
     let native = ["X25519", "mlkem768x25519", "ssh-ed25519", "ssh-rsa"];
-    !native.contains(&&stanza.tag[..]) && !stanza.tag.ends_with("-grease")
+    !native.contains(&&stanza.tag[..]) && !is_decoy(stanza.tag.as_bytes())
 }
 
 fn try_native<T>(
