@@ -88,6 +88,21 @@ fn exec_seals_only_what_a_successful_command_wrote() {
     sandbox.fails(1, "cut", "sealwright verify -k key cut");
 }
 
+/// Runs a program whose own command prints a line on standard error, and then sends it `SIGTERM`.
+pub fn assert_sigterm_ends_both(sandbox: &Sandbox, arguments: &[&str]) {
+    let mut child = sandbox
+        .command(arguments)
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut shared_stderr = BufReader::new(child.stderr.take().unwrap());
+    shared_stderr.read_line(&mut String::new()).unwrap();
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    // This returns only when the command has let go of the pipe too.
+    assert_eq!(shared_stderr.read_to_end(&mut Vec::new()).unwrap(), 0);
+    assert_eq!(child.wait().unwrap().signal(), Some(Signal::TERM.as_raw()));
+}
+
 #[test]
 fn the_command_of_exec_ends_with_us() {
     let sandbox = Sandbox::new();
@@ -105,17 +120,7 @@ fn the_command_of_exec_ends_with_us() {
         "-c",
         script,
     ];
-    let mut child = sandbox
-        .command(&encrypt)
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut shared_stderr = BufReader::new(child.stderr.take().unwrap());
-    shared_stderr.read_line(&mut String::new()).unwrap();
-    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
-    // This returns only when the command has let go of the pipe too.
-    assert_eq!(shared_stderr.read_to_end(&mut Vec::new()).unwrap(), 0);
-    assert_eq!(child.wait().unwrap().signal(), Some(Signal::TERM.as_raw()));
+    assert_sigterm_ends_both(&sandbox, &encrypt);
 
     let full = format!("sealwright encrypt -k key -o /dev/full --exec -- sh -c '{script}'");
     assert!(!sandbox.fails(3, "No space", &full).contains("survived"));

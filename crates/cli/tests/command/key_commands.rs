@@ -1,11 +1,6 @@
 //! `--key-command`.
 
-use std::io::{BufRead, BufReader, Read};
-use std::os::unix::process::ExitStatusExt;
-use std::process::Stdio;
-
-use rustix::process::{Pid, Signal, kill_process};
-
+use crate::interruptions::assert_sigterm_ends_both;
 use crate::sandbox::Sandbox;
 use crate::terminal::Terminal;
 
@@ -116,16 +111,7 @@ fn a_signal_ends_the_command_too() {
         "out",
         "plain",
     ];
-    let mut child = sandbox
-        .command(&encrypt)
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut shared_stderr = BufReader::new(child.stderr.take().unwrap());
-    shared_stderr.read_line(&mut String::new()).unwrap();
-    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
-    assert_eq!(shared_stderr.read_to_end(&mut Vec::new()).unwrap(), 0);
-    assert_eq!(child.wait().unwrap().signal(), Some(Signal::TERM.as_raw()));
+    assert_sigterm_ends_both(&sandbox, &encrypt);
     assert!(sandbox.snapshot() == before);
 }
 
