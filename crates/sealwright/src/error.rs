@@ -43,7 +43,7 @@ pub enum Error {
         plugin: Option<String>,
     },
 
-    /// The identity file is itself encrypted, and no passphrase was given for it.
+    /// The identity file or the signing key is itself encrypted, and no passphrase was given for it.
     #[error("the identity is protected by a passphrase")]
     LockedIdentity,
 
@@ -102,7 +102,7 @@ pub enum Error {
         skipped: bool,
     },
 
-    /// Reading, writing, the system's random source, a plugin or an outside key failed.
+    /// Reading, writing, the system's random source, a plugin, an agent or an outside key failed.
     #[error(transparent)]
     Io(io::Error),
 
@@ -117,6 +117,24 @@ pub enum Error {
     /// The passphrase of an age file asks for 2 to this power KiB, which is above the reader's limit.
     #[error("the file needs {}, which is above the limit", Slot::AgePassphrase(*.0))]
     AgePassphraseTooCostly(u8),
+
+    /// The reader trusts only certain signers, and the file has none.
+    #[error("the file is not signed")]
+    Unsigned,
+
+    /// The file is signed, by a key that the reader does not trust.
+    #[error("the file is signed by {fingerprint}, which {reason}")]
+    #[non_exhaustive]
+    UntrustedSigner {
+        /// The key's fingerprint, as `ssh-keygen -l` prints it.
+        fingerprint: String,
+        /// Why it is not trusted.
+        reason: &'static str,
+    },
+
+    /// The signature in the file's header is not authentic.
+    #[error("the file's signature is damaged or forged: {0}")]
+    BadSignature(&'static str),
 }
 
 const SKIPPED: &str =
@@ -148,6 +166,9 @@ impl Error {
             | Self::PassphraseTooCostly(_)
             | Self::AgePassphraseTooCostly(_)
             | Self::WrongContext
+            | Self::Unsigned
+            | Self::UntrustedSigner { .. }
+            | Self::BadSignature(_)
             | Self::Damaged { .. } => ErrorKind::Rejected,
             Self::Scheme(_)
             | Self::Usage(_)
@@ -215,6 +236,15 @@ impl Error {
             Self::WrongPassphrase => Self::WrongPassphrase,
             Self::PassphraseTooCostly(cost) => Self::PassphraseTooCostly(cost),
             Self::WrongContext => Self::WrongContext,
+            Self::Unsigned => Self::Unsigned,
+            Self::UntrustedSigner {
+                ref fingerprint,
+                reason,
+            } => Self::UntrustedSigner {
+                fingerprint: fingerprint.clone(),
+                reason,
+            },
+            Self::BadSignature(reason) => Self::BadSignature(reason),
             Self::BadKey {
                 line,
                 reason,

@@ -27,6 +27,7 @@
 //! |---|---|---|
 //! | `passphrase` | on | `Passphrase`: files under a passphrase, through Argon2id |
 //! | `age` | on | `Recipient` and `Identity`: files for age and SSH public keys, age plugins, and age files |
+//! | `signing` | on | `SigningKey` and `Signers`: files that are signed with an SSH key; turns on `age` |
 //! | `parallel` | off | [`copa`] encryption on several threads |
 //! | `dryoc` | off | faster Poly1305 for a [`channel`] |
 //! | `ring` | off | faster AES-GCM for a [`channel`]; needs a C compiler |
@@ -73,4 +74,9 @@ pub use keys::plugin::Prompts;
 #[cfg(feature = "age")]
 pub use keys::recipient::Recipient;
 pub use keys::secret_text::SecretText;
+#[cfg(all(feature = "_fuzzing", feature = "signing"))]
+#[doc(hidden)]
+pub use keys::signing::_fuzz_agent;
+#[cfg(feature = "signing")]
+pub use keys::signing::{Signer, Signers, SigningKey};
 pub use sealwright_core::{Backend, Error as SchemeError, copa, flex, mee_cbc, riv};

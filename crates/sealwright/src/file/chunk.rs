@@ -12,8 +12,11 @@ const FITS: &str = "a chunk has room for its tag and is far below Flex's length 
 
 /// Flex under one file's key.
 pub(super) struct Cipher {
-    flex: Flex,
+    pub(super) flex: Flex,
     pub(super) prefix: Prefix,
+    /// Until its signer has given this, no chunk of a signed file opens.
+    #[cfg(feature = "signing")]
+    pub(super) chunk_key: Option<Box<super::signed::ChunkKey>>,
 }
 
 /// An authentic chunk. Its data is at the start of the buffer it was opened in.
@@ -39,7 +42,12 @@ impl Cipher {
     pub(super) fn new(binding: Binding<'_>, file_key: &FileKey) -> Self {
         let (prefix, setup) = (binding.prefix, binding.after(b"sealwright file\0"));
         let flex = derive::flex(prefix.config, file_key.expose_bytes(), &setup);
-        Self { flex, prefix }
+        Self {
+            flex,
+            prefix,
+            #[cfg(feature = "signing")]
+            chunk_key: None,
+        }
     }
 
     /// Completes a header with its tag.
@@ -53,6 +61,7 @@ impl Cipher {
             prefix: self.prefix,
             slots,
             tag,
+            signer: Vec::new(),
         })
     }
 
@@ -73,8 +82,10 @@ impl Cipher {
             chunk[data.len()..].fill(0);
             return self.seal_in_place(index, count, chunk);
         }
-        let sealed = self.flex.seal(&index.to_le_bytes(), b"", data, chunk);
-        assert_eq!(sealed, Ok(chunk.len()), "{FITS}");
+        self.signing(index, chunk, |chunk| {
+            let sealed = self.flex.seal(&index.to_le_bytes(), b"", data, chunk);
+            assert_eq!(sealed, Ok(chunk.len()), "{FITS}");
+        });
     }
 
     /// The same for a `chunk` that holds its piece, and then room for the overhead.
@@ -83,9 +94,34 @@ impl Cipher {
             let piece_len = chunk.len() - self.prefix.overhead();
             chunk[piece_len..][..COUNT_LEN].copy_from_slice(&count.to_le_bytes());
         }
-        self.flex
-            .seal_in_place(&index.to_le_bytes(), b"", chunk)
-            .expect(FITS);
+        self.signing(index, chunk, |chunk| {
+            let sealed = self.flex.seal_in_place(&index.to_le_bytes(), b"", chunk);
+            sealed.expect(FITS);
+        });
+    }
+
+    /// Has `seal` fill `stored` up to the end of its tag, and adds any signature.
+    #[cfg_attr(not(feature = "signing"), allow(unused_variables))]
+    fn signing(&self, index: u64, stored: &mut [u8], seal: impl FnOnce(&mut [u8])) {
+        let (chunk, signature) = stored.split_at_mut(stored.len() - self.prefix.signature_len());
+        seal(chunk);
+        #[cfg(feature = "signing")]
+        if self.prefix.signed {
+            let key = self.chunk_key.as_ref().expect("the header is made first");
+            key.sign(index, chunk, signature);
+        }
+    }
+
+    /// The length of `stored` up to the end of its tag, unless it lacks a signature that it needs.
+    #[cfg_attr(not(feature = "signing"), allow(unused_variables))]
+    fn signed_len(&self, index: u64, stored: &[u8]) -> Option<usize> {
+        let len = stored.len().checked_sub(self.prefix.signature_len())?;
+        #[cfg(feature = "signing")]
+        if let Some(key) = &self.chunk_key {
+            let (chunk, signature) = stored.split_at(len);
+            return key.verifies(index, chunk, signature).then_some(len);
+        }
+        (!self.prefix.signed).then_some(len)
     }
 
     /// Turns the pieces of `batch` into chunks at the start of its buffer.
@@ -112,14 +148,22 @@ impl Cipher {
     /// Opens chunk `index` into the start of `out`, and checks what can be checked without its
     /// neighbours. On failure `out` holds none of its plaintext.
     pub(super) fn open(&self, index: u64, chunk: &[u8], out: &mut [u8]) -> Option<Piece> {
+        self.open_by_tag(index, &chunk[..self.signed_len(index, chunk)?], out)
+    }
+
+    /// The same for a chunk that ends with its tag. In a signed file, any reader could have made it.
+    pub(super) fn open_by_tag(&self, index: u64, chunk: &[u8], out: &mut [u8]) -> Option<Piece> {
         let out = &mut out[..self.prefix.config.open_room(chunk.len())];
         let len = self.flex.open(&index.to_le_bytes(), b"", chunk, out).ok()?;
         self.piece(index, &mut out[..len])
     }
 
-    /// The same, with the chunk as its own output.
+    /// As [`open`](Self::open), with the chunk as its own output.
     pub(super) fn open_in_place(&self, index: u64, chunk: &mut [u8]) -> Option<Piece> {
-        let opened = self.flex.open_in_place(&index.to_le_bytes(), b"", chunk);
+        let len = self.signed_len(index, chunk)?;
+        let opened = self
+            .flex
+            .open_in_place(&index.to_le_bytes(), b"", &mut chunk[..len]);
         self.piece(index, opened.ok()?)
     }
 

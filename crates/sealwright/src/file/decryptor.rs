@@ -9,7 +9,7 @@ use super::chunk::Cipher;
 use super::header::{Header, Prefix};
 use super::input::{Detected, Input};
 use super::slot::{Binding, FileKey, Keys};
-use super::{External, Info, Opener, Reader, SeekableReader, Slot, Unwrap};
+use super::{External, Info, Opener, RawSlot, Reader, SeekableReader, Unwrap};
 use crate::keys::attempts::Attempts;
 use crate::keys::interrupt::Interrupt;
 use crate::keys::origin::Origin;
@@ -29,9 +29,18 @@ pub struct Decryptor {
     others: Vec<Arc<dyn Unwrap>>,
     #[cfg(feature = "passphrase")]
     pub(super) passphrase: super::slot::Asking,
+    #[cfg(feature = "signing")]
+    pub(super) signers: Vec<crate::Signers>,
     pub(super) context: Vec<u8>,
     pub(super) interrupt: Interrupt,
     pub(super) threads: usize,
+}
+
+/// What a header gives to one of its readers.
+pub(super) struct Unlocked {
+    pub(super) file_key: FileKey,
+    pub(super) cipher: Cipher,
+    pub(super) info: Info,
 }
 
 // As for `Encryptor`.
@@ -132,6 +141,14 @@ impl Decryptor {
         self
     }
 
+    /// Also trusts the keys of `signers`. From the first such call on, a file that none of the trusted
+    /// keys has signed is refused, however it is read. Until then a signature proves nothing.
+    #[cfg(feature = "signing")]
+    pub fn signers(mut self, signers: &crate::Signers) -> Self {
+        self.signers.push(signers.clone());
+        self
+    }
+
     /// Lets the caller end a long call, by an error of kind `Interrupted` from `check`. That runs on
     /// the caller's thread: before each wait for a plugin, after a signal has broken into a wait, and
     /// now and then in [`rewrap_file`](Self::rewrap_file) and [`rekey_file`](Self::rekey_file), last
@@ -151,6 +168,8 @@ impl Decryptor {
         let origins = self.keys.iter().map(|key| &key.origin);
         #[cfg(feature = "age")]
         let origins = origins.chain(self.identities.list.iter().map(|identity| &identity.origin));
+        #[cfg(feature = "signing")]
+        let origins = origins.chain(self.signers.iter().map(|signers| &signers.origin));
         Origin::protect(origins)
     }
 
@@ -184,13 +203,8 @@ impl Decryptor {
 
     pub(super) fn reader_of<R: Read>(&self, detected: Detected<R>) -> Result<Reader<R>> {
         let (header, input) = detected.ours()?;
-        let info = Info::new(&header, input.is_armored())?;
-        Ok(Reader::new(
-            self.unlock(&header)?.1,
-            input,
-            info,
-            self.threads,
-        ))
+        let Unlocked { cipher, info, .. } = self.unlock(&header, input.is_armored())?;
+        Ok(Reader::new(cipher, input, info, self.threads))
     }
 
     /// Reads and checks the header and the last chunk of the file that runs from the position of
@@ -204,8 +218,9 @@ impl Decryptor {
         let (header, Input::Binary(mut input)) = Input::open(input)? else {
             return Err(Error::NotSeekable);
         };
-        let ((_, cipher), end) = (self.unlock(&header)?, input.seek(SeekFrom::End(0))?);
-        SeekableReader::new(cipher, input, Info::new(&header, false)?, base, end)
+        let Unlocked { cipher, info, .. } = self.unlock(&header, false)?;
+        let end = input.seek(SeekFrom::End(0))?;
+        SeekableReader::new(cipher, input, info, base, end)
     }
 
     /// Decrypts a whole Sealwright file or age file into `output`, and returns the plaintext's length.
@@ -225,37 +240,74 @@ impl Decryptor {
     }
 
     pub(super) fn binding(&self, prefix: Prefix) -> Binding<'_> {
-        Binding {
-            prefix,
-            context: &self.context,
+        Binding::new(prefix, &self.context)
+    }
+
+    /// Whether only signed files will do.
+    pub(super) fn needs_signer(&self) -> bool {
+        #[cfg(feature = "signing")]
+        return !self.signers.is_empty();
+        #[cfg(not(feature = "signing"))]
+        false
+    }
+
+    /// Refuses a file for being signed, or for not being so.
+    pub(super) fn check_signed(&self, is_signed: bool) -> Result<()> {
+        match is_signed {
+            false if self.needs_signer() => Err(Error::Unsigned),
+            true if cfg!(not(feature = "signing")) => Err(Error::BadHeader(
+                "it is marked as signed, and this build lacks the feature `signing`",
+            )),
+            _ => Ok(()),
         }
     }
 
-    /// Opens a slot and checks the header tag under its file key.
-    pub(super) fn unlock(&self, header: &Header) -> Result<(FileKey, Cipher)> {
-        self.unlock_in(&self.context, header)
+    /// Opens a slot, and checks the header tag and any signer under its file key.
+    pub(super) fn unlock(&self, header: &Header, armored: bool) -> Result<Unlocked> {
+        self.unlock_in(&self.context, header, armored)
     }
 
-    pub(super) fn unlock_in(&self, context: &[u8], header: &Header) -> Result<(FileKey, Cipher)> {
-        let (binding, slots) = (
-            Binding {
-                prefix: header.prefix,
-                context,
-            },
-            header.raw_slots()?,
-        );
+    pub(super) fn unlock_in(
+        &self,
+        context: &[u8],
+        header: &Header,
+        armored: bool,
+    ) -> Result<Unlocked> {
+        self.check_signed(header.prefix.signed)?;
+        let binding = Binding::new(header.prefix, context);
+        let info = Info::new(header, armored)?;
+        let file_key = (self.file_key(&header.raw_slots()?, binding)?)
+            .ok_or_else(|| Error::NoKeyFits(info.slots().to_vec()))?;
+        let cipher = Cipher::new(binding, &file_key);
+        cipher.check_header(header)?;
+        #[cfg_attr(not(feature = "signing"), allow(unused_mut))]
+        let mut unlocked = Unlocked {
+            file_key,
+            cipher,
+            info,
+        };
+        #[cfg(feature = "signing")]
+        if header.prefix.signed {
+            let (cipher, file_key) = (&mut unlocked.cipher, &unlocked.file_key);
+            unlocked.info.signer =
+                cipher.check_signer(&header.signer, binding, file_key, &self.signers)?;
+        }
+        Ok(unlocked)
+    }
+
+    /// What the first of `slots` that opens holds. `None` if none is for this decryptor.
+    pub(super) fn file_key(
+        &self,
+        slots: &[RawSlot<'_>],
+        binding: Binding<'_>,
+    ) -> Result<Option<FileKey>> {
         let mut ways: Vec<&dyn Unwrap> = vec![&self.keys];
         #[cfg(feature = "age")]
         ways.push(&self.identities);
         ways.extend(self.others.iter().map(|other| &**other));
         #[cfg(feature = "passphrase")]
         ways.push(&self.passphrase);
-
-        let file_key = Attempts::first(ways.iter().map(|way| way.unwrap_key(&slots, binding)))?
-            .ok_or_else(|| Error::NoKeyFits(slots.iter().copied().map(Slot::of).collect()))?;
-        let cipher = Cipher::new(binding, &file_key);
-        cipher.check_header(header)?;
-        Ok((file_key, cipher))
+        Attempts::first(ways.iter().map(|way| way.unwrap_key(slots, binding)))
     }
 }
 

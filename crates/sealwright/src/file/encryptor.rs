@@ -15,6 +15,10 @@ use super::{External, Format, Sealer, Slot, Wrap, Writer};
 use crate::output::Options;
 use crate::{Error, Key, Keyring, Result};
 
+const CHUNK_SIZE: usize = 1 << 16;
+/// Each chunk costs a signature, which takes longer than encrypting 64 KiB.
+const SIGNED_CHUNK_SIZE: usize = 1 << 18;
+
 /// Who may open new files, and how they are laid out. One encryptor can make any number of files.
 ///
 /// Give it at least one key, passphrase, recipient or outside key; each gets a slot, and any one of them opens
@@ -27,7 +31,10 @@ pub struct Encryptor {
     context: Vec<u8>,
     mode: Mode,
     permutation: Permutation,
-    chunk_size: usize,
+    chunk_size: Option<usize>,
+    #[cfg(feature = "signing")]
+    signing_key: Option<crate::SigningKey>,
+    pub(super) drops_signature: bool,
     padded: bool,
     armored: bool,
     threads: usize,
@@ -45,7 +52,10 @@ impl Default for Encryptor {
             context: Vec::new(),
             mode: Mode::Och,
             permutation: Permutation::Simpira,
-            chunk_size: 1 << 16,
+            chunk_size: None,
+            #[cfg(feature = "signing")]
+            signing_key: None,
+            drops_signature: false,
             padded: false,
             armored: false,
             threads: 0,
@@ -118,6 +128,24 @@ impl Encryptor {
         self
     }
 
+    /// Signs the file with `key`, in place of any earlier one. Readers who name it among their
+    /// [`signers`](super::Decryptor::signers) then know that no other reader made or changed the file.
+    ///
+    /// Chunks are then of 256 KiB by default.
+    #[cfg(feature = "signing")]
+    pub fn sign(mut self, key: &crate::SigningKey) -> Self {
+        self.readers.origins.push(key.origin.clone());
+        self.signing_key = Some(key.clone());
+        self
+    }
+
+    /// Lets [`rekey`](super::Decryptor::rekey) turn a signed file into one that is not signed.
+    #[cfg(feature = "signing")]
+    pub fn drop_signature(mut self, drops: bool) -> Self {
+        self.drops_signature = drops;
+        self
+    }
+
     /// Sets who answers the recipients' plugins. By default nobody does.
     #[cfg(feature = "age")]
     pub fn prompts(mut self, prompts: Arc<dyn crate::Prompts>) -> Self {
@@ -125,7 +153,7 @@ impl Encryptor {
         self
     }
 
-    /// Lets the caller end the wait for a plugin, as [`Decryptor::interrupt`](super::Decryptor::interrupt) does.
+    /// Lets the caller end the wait for a plugin or an agent, as [`Decryptor::interrupt`](super::Decryptor::interrupt) does.
     #[cfg(feature = "age")]
     pub fn interrupt(
         mut self,
@@ -164,7 +192,7 @@ impl Encryptor {
 
     /// Sets the plaintext bytes in a chunk: a power of two from 4 KiB to 1 MiB.
     pub fn chunk_size(mut self, bytes: usize) -> Self {
-        self.chunk_size = bytes;
+        self.chunk_size = Some(bytes);
         self
     }
 
@@ -233,6 +261,7 @@ impl Encryptor {
                     !self.context.is_empty(),
                     "an age file cannot be bound to a context",
                 ),
+                (self.signs(), "an age file cannot be signed"),
                 (self.padded, "an age file cannot be padded"),
                 (self.mode != usual.mode, "an age file has no mode to choose"),
                 (
@@ -240,7 +269,7 @@ impl Encryptor {
                     "an age file has no permutation to choose",
                 ),
                 (
-                    self.chunk_size != usual.chunk_size,
+                    self.chunk_size.is_some_and(|size| size != CHUNK_SIZE),
                     "an age file's chunks are of 64 KiB",
                 ),
             ];
@@ -257,7 +286,8 @@ impl Encryptor {
     /// [`Error::Usage`] if nobody or more than 1,024 could open the file, or for a mode or chunk
     /// size that files cannot have, or a setting that its [`format`](Self::format) cannot.
     /// [`Error::BadKey`] if the passphrase is the first line of a key
-    /// file or of a binary one. [`Error::Io`], also if a plugin or an outside key fails.
+    /// file or of a binary one. [`Error::Io`], also if a plugin, an agent or an outside key fails.
+    /// Those of `SigningKey::check`.
     pub fn writer<W: Write>(&self, mut output: W) -> Result<Writer<W>> {
         Ok(Writer::new(self.start(&mut output)?, output, self.threads))
     }
@@ -282,14 +312,27 @@ impl Encryptor {
         Ok(len)
     }
 
+    pub(super) fn signs(&self) -> bool {
+        #[cfg(feature = "signing")]
+        return self.signing_key.is_some();
+        #[cfg(not(feature = "signing"))]
+        false
+    }
+
     fn prefix(&self) -> Result<Prefix> {
         let config = match self.mode {
             Mode::Och => Config::OCH,
             Mode::Civ => Config::CIV,
             _ => return Err(Error::Usage("a file's mode is OCH or CIV")),
         };
-        let chunk_bits = self.chunk_size.trailing_zeros();
-        if !self.chunk_size.is_power_of_two() || !CHUNK_BITS.contains(&chunk_bits) {
+        let usual = if self.signs() {
+            SIGNED_CHUNK_SIZE
+        } else {
+            CHUNK_SIZE
+        };
+        let chunk_size = self.chunk_size.unwrap_or(usual);
+        let chunk_bits = chunk_size.trailing_zeros();
+        if !chunk_size.is_power_of_two() || !CHUNK_BITS.contains(&chunk_bits) {
             return Err(Error::Usage(
                 "the chunk size is a power of two from 4 KiB to 1 MiB",
             ));
@@ -299,6 +342,7 @@ impl Encryptor {
             config,
             chunk_bits: chunk_bits as u8,
             padded: self.padded,
+            signed: self.signs(),
         })
     }
 
@@ -314,22 +358,30 @@ impl Encryptor {
                 out,
             );
         }
-        let binding = Binding {
-            prefix: self.prefix()?,
-            context: &self.context,
-        };
-        let (cipher, header) = self.header(binding, &FileKey::fresh()?)?;
-        Sealer::start(cipher.into(), self.armored, &header, out)
+        self.start_chunks(
+            Binding::new(self.prefix()?, &self.context),
+            self.armored,
+            out,
+        )
     }
 
-    /// A header that gives `file_key` to this encryptor's readers.
-    pub(super) fn header(
+    /// Starts a Sealwright file under a new file key. The prefix is signed exactly if this signs.
+    pub(super) fn start_chunks(
         &self,
         binding: Binding<'_>,
-        file_key: &FileKey,
-    ) -> Result<(Cipher, Vec<u8>)> {
-        let cipher = Cipher::new(binding, file_key);
-        let header = cipher.seal_header(self.readers.slots(file_key, binding)?)?;
-        Ok((cipher, header.to_bytes()))
+        armored: bool,
+        out: &mut impl Write,
+    ) -> Result<Sealer> {
+        let file_key = FileKey::fresh()?;
+        let cipher = Cipher::new(binding, &file_key);
+        let header = cipher.seal_header(self.readers.slots(&file_key, binding)?)?;
+        #[cfg(feature = "signing")]
+        if let Some(key) = &self.signing_key {
+            let (mut cipher, interrupt) = (cipher, &self.readers.user.interrupt);
+            let signer = cipher.seal_signer(key, binding, &file_key, interrupt)?;
+            let header = super::header::Header { signer, ..header };
+            return Sealer::start(cipher.into(), armored, &header.to_bytes(), out);
+        }
+        Sealer::start(cipher.into(), armored, &header.to_bytes(), out)
     }
 }

@@ -1,4 +1,5 @@
-//! The header's bytes: `prefix ‖ length of slots ‖ slots ‖ header tag`.
+//! The header's bytes: `prefix ‖ length of slots ‖ slots ‖ header tag`, and in a signed file
+//! `length of signer ‖ signer`.
 
 use std::io::{self, Read};
 use std::ops::RangeInclusive;
@@ -15,11 +16,17 @@ pub(super) const TAG_LEN: usize = 32;
 pub(super) const COUNT_LEN: usize = 8;
 pub(super) const CHUNK_BITS: RangeInclusive<u32> = 12..=20;
 pub(super) const MAX_SLOTS_LEN: usize = 1 << 20;
+pub(super) const MAX_SIGNER_LEN: usize = 1 << 14;
+/// The length of the signature that follows each chunk of a signed file.
+const SIGNATURE_LEN: usize = 64;
+/// The length of a field that gives a length.
+pub(super) const LENGTH_LEN: usize = size_of::<u32>();
 
 pub(super) const PREFIX_LEN: usize = 14;
 /// The prefix and the length of the slots.
-const START_LEN: usize = PREFIX_LEN + size_of::<u32>();
+pub(super) const START_LEN: usize = PREFIX_LEN + LENGTH_LEN;
 const PADDED: u8 = 1;
+const SIGNED: u8 = 2;
 
 /// The settings that every key, slot and chunk of a file is bound to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,12 +34,13 @@ pub(super) struct Prefix {
     pub(super) config: Config,
     pub(super) chunk_bits: u8,
     pub(super) padded: bool,
+    pub(super) signed: bool,
 }
 
 impl Prefix {
     pub(super) fn to_bytes(self) -> [u8; PREFIX_LEN] {
         let [a, b, c] = self.config.to_bytes();
-        let flags = if self.padded { PADDED } else { 0 };
+        let flags = u8::from(self.padded) * PADDED + u8::from(self.signed) * SIGNED;
         let mut bytes = [0; PREFIX_LEN];
         bytes[..MAGIC.len()].copy_from_slice(&MAGIC);
         bytes[MAGIC.len()..].copy_from_slice(&[VERSION, a, b, c, self.chunk_bits, flags]);
@@ -51,7 +59,7 @@ impl Prefix {
                 "its chunk size is not from 4 KiB to 1 MiB",
             ));
         }
-        if flags & !PADDED != 0 {
+        if flags & !(PADDED | SIGNED) != 0 {
             return Err(Error::BadHeader(
                 "it has a flag that this version does not know",
             ));
@@ -59,7 +67,8 @@ impl Prefix {
         Ok(Self {
             config,
             chunk_bits,
-            padded: flags == PADDED,
+            padded: flags & PADDED != 0,
+            signed: flags & SIGNED != 0,
         })
     }
 
@@ -68,13 +77,15 @@ impl Prefix {
         1 << self.chunk_bits
     }
 
-    /// What a chunk adds to its piece.
+    /// What follows a chunk's tag.
+    pub(super) fn signature_len(self) -> usize {
+        if self.signed { SIGNATURE_LEN } else { 0 }
+    }
+
+    /// What a stored chunk adds to its piece.
     pub(super) fn overhead(self) -> usize {
-        if self.padded {
-            COUNT_LEN + TAG_LEN
-        } else {
-            TAG_LEN
-        }
+        let count_len = if self.padded { COUNT_LEN } else { 0 };
+        count_len + TAG_LEN + self.signature_len()
     }
 
     /// The stored length of a full chunk.
@@ -93,6 +104,8 @@ pub(super) struct Header {
     pub(super) prefix: Prefix,
     pub(super) slots: Vec<u8>,
     pub(super) tag: [u8; TAG_LEN],
+    /// Sealed. Empty unless the file is signed.
+    pub(super) signer: Vec<u8>,
 }
 
 impl Header {
@@ -100,12 +113,17 @@ impl Header {
     pub(super) fn read(input: impl Read) -> Result<Self> {
         let mut fields = Fields { input, offset: 0 };
         let (prefix, slots_len) = Self::read_start(&mut fields)?;
-        let header = Self {
+        let mut header = Self {
             prefix,
             slots: fields.bytes(slots_len)?,
             tag: fields.array()?,
+            signer: Vec::new(),
         };
         header.raw_slots()?;
+        if prefix.signed {
+            let len = signer_len(fields.array()?)?;
+            header.signer = fields.bytes(len)?;
+        }
         Ok(header)
     }
 
@@ -115,7 +133,14 @@ impl Header {
             input: start,
             offset: 0,
         }) {
-            Ok((_, slots_len)) => Ok(START_LEN + slots_len + TAG_LEN),
+            Ok((prefix, slots_len)) => {
+                let end = START_LEN + slots_len + TAG_LEN;
+                match start.get(end..).and_then(<[u8]>::first_chunk) {
+                    _ if !prefix.signed => Ok(end),
+                    Some(&field) => Ok(end + LENGTH_LEN + signer_len(field)?),
+                    None => Ok(end + LENGTH_LEN),
+                }
+            }
             Err(Error::Damaged { .. }) => Ok(START_LEN),
             Err(error) => Err(error),
         }
@@ -144,22 +169,36 @@ impl Header {
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         let slots_len = (self.slots.len() as u32).to_le_bytes();
-        [
+        let mut bytes = [
             &self.prefix.to_bytes()[..],
             &slots_len,
             &self.slots,
             &self.tag,
         ]
-        .concat()
+        .concat();
+        if self.prefix.signed {
+            bytes.extend((self.signer.len() as u32).to_le_bytes());
+            bytes.extend(&self.signer);
+        }
+        bytes
     }
 
     pub(super) fn layout(&self) -> Layout {
-        let header_len = START_LEN + self.slots.len() + TAG_LEN;
+        let mut header_len = START_LEN + self.slots.len() + TAG_LEN;
+        if self.prefix.signed {
+            header_len += LENGTH_LEN + self.signer.len();
+        }
         Layout {
             prefix: self.prefix,
             header_len: header_len as u64,
         }
     }
+}
+
+fn signer_len(field: [u8; LENGTH_LEN]) -> Result<usize> {
+    Some(u32::from_le_bytes(field) as usize)
+        .filter(|&len| len <= MAX_SIGNER_LEN)
+        .ok_or(Error::BadHeader("its signer takes more than 16 KiB"))
 }
 
 /// Reads fields, and knows where the input ended if it ends early.

@@ -28,6 +28,8 @@ pub struct Info {
     pub(super) layout: Layout,
     armored: bool,
     slots: Vec<Slot>,
+    #[cfg(feature = "signing")]
+    pub(super) signer: Option<crate::Signer>,
 }
 
 impl Info {
@@ -37,6 +39,8 @@ impl Info {
             layout: header.layout(),
             armored,
             slots,
+            #[cfg(feature = "signing")]
+            signer: None,
         })
     }
 
@@ -65,12 +69,24 @@ impl Info {
         self.layout.prefix.padded
     }
 
+    /// Whether the file has a signature. Anyone can make one: only [`signer`](Self::signer) counts.
+    pub fn is_signed(&self) -> bool {
+        self.layout.prefix.signed
+    }
+
+    /// Who signed the file, if it was opened by a decryptor that has
+    /// [`signers`](super::Decryptor::signers).
+    #[cfg(feature = "signing")]
+    pub fn signer(&self) -> Option<&crate::Signer> {
+        self.signer.as_ref()
+    }
+
     /// Whether the file is in its text form.
     pub fn is_armored(&self) -> bool {
         self.armored
     }
 
-    /// The length of the header in bytes, without any armor.
+    /// The bytes before the first chunk, without any armor.
     pub fn header_len(&self) -> u64 {
         self.layout.header_len
     }

@@ -22,9 +22,10 @@ const PREFIX: Prefix = Prefix {
     config: Config::CIV,
     chunk_bits: 20,
     padded: false,
+    signed: false,
 };
 const NOT_A_KEYRING: Error = Error::bad_key(
-    "this is an encrypted file, but no locked keyring, which is CIV in one chunk of under 1 MiB with no padding",
+    "this is an encrypted file, but no locked keyring, which is CIV in one chunk of under 1 MiB with no padding or signature",
 );
 
 /// What locks one keyring: a new file key, and a slot for each of its readers.
@@ -83,13 +84,7 @@ impl Lock {
             ));
         }
         readers.check()?;
-        let (binding, file_key) = (
-            Binding {
-                prefix: PREFIX,
-                context: CONTEXT,
-            },
-            FileKey::fresh()?,
-        );
+        let (binding, file_key) = (Binding::new(PREFIX, CONTEXT), FileKey::fresh()?);
         let cipher = Cipher::new(binding, &file_key);
         Self::of(
             &cipher.seal_header(readers.slots(&file_key, binding)?)?,
@@ -163,8 +158,10 @@ impl Locked {
     }
 
     pub(crate) fn unlock(&self, with: &Decryptor) -> Result<Lock> {
-        let (_, cipher) = with.unlock_in(CONTEXT, &self.header)?;
-        Lock::of(&self.header, cipher)
+        Lock::of(
+            &self.header,
+            with.unlock_in(CONTEXT, &self.header, true)?.cipher,
+        )
     }
 }
 

@@ -8,6 +8,7 @@
 //! | write or read piece by piece | [`Writer`], [`Reader`]; with no I/O, [`Sealer`], [`Opener`] |
 //! | read parts of a large file | [`SeekableReader`], [`Info::ciphertext_ranges`] |
 //! | change who may open a file | [`Decryptor::rewrap`], [`Decryptor::rekey`] |
+//! | prove who wrote a file | [`Encryptor::sign`], [`Decryptor::signers`] |
 //! | see which keys a file needs | [`inspect`], or for an age file too, [`summarize`] |
 //! | read either format, seeking where possible | [`Decryptor::open`] |
 //! | write an age file | [`Encryptor::format`] |
@@ -62,6 +63,8 @@ mod readers;
 mod rewrite;
 mod sealer;
 mod seekable;
+#[cfg(feature = "signing")]
+mod signed;
 mod sink;
 mod slot;
 mod summary;

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::{fmt, mem};
 
 use super::chunk::{Cipher, Sequence};
+use super::decryptor::Unlocked;
 use super::header::Header;
 use super::input::{self, Form};
 use super::pipeline::Cutter;
@@ -140,8 +141,7 @@ impl Inside {
             let missing = Header::needed_len(start)? - start.len();
             if missing == 0 {
                 let header = Header::read(&start[..])?;
-                let (info, (_, cipher)) =
-                    (Info::new(&header, armored)?, decryptor.unlock(&header)?);
+                let Unlocked { cipher, info, .. } = decryptor.unlock(&header, armored)?;
                 let chunk_len = cipher.prefix.chunk_len();
                 let (cutter, sequence) = (
                     Cutter::new(chunk_len, chunk_len),

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 #[cfg(feature = "age")]
 use super::age::{AgeInput, AgeReader};
+use super::decryptor::Unlocked;
 use super::input::{Detected, Input};
 use super::{Decryptor, Info, Reader, SeekableReader};
 #[cfg(feature = "age")]
@@ -75,10 +76,7 @@ impl Decryptor {
             return self.open_age(detected, base).map(Plaintext);
         }
         let (header, mut input) = detected.ours()?;
-        let (info, (_, cipher)) = (
-            Info::new(&header, input.is_armored())?,
-            self.unlock(&header)?,
-        );
+        let Unlocked { cipher, info, .. } = self.unlock(&header, input.is_armored())?;
         let extent = match &mut input {
             Input::Binary(inner) => extent(inner, base)?,
             Input::Armored(_) => None,
@@ -115,6 +113,16 @@ impl Decryptor {
 }
 
 impl<R: Read + Seek> Plaintext<R> {
+    /// The header of a Sealwright file, which is authentic. An age file has none.
+    pub fn info(&self) -> Option<&Info> {
+        match &self.0 {
+            Source::Stream(reader) => Some(reader.info()),
+            Source::Seekable(reader) => Some(reader.info()),
+            #[cfg(feature = "age")]
+            _ => None,
+        }
+    }
+
     /// The length of the data, which is authentic. `None` if the file is read in order only.
     pub fn length(&self) -> Option<u64> {
         match &self.0 {

@@ -2,11 +2,12 @@
 
 use std::io::{self, Read, Write};
 
+use super::decryptor::Unlocked;
+use super::header::{Header, Prefix};
 use super::input::{Detected, Input};
 use super::reader::ChunkReader;
 use super::sink::Sink;
-use super::slot::FileKey;
-use super::{Decryptor, Encryptor, Format, Info, Sealer, Writer};
+use super::{Decryptor, Encryptor, Format, Reader, Writer};
 use crate::{Error, Result};
 
 impl Decryptor {
@@ -14,7 +15,7 @@ impl Decryptor {
     /// checked and copied; nothing is encrypted again.
     ///
     /// Only the readers of `to` count. The file keeps its context, mode,
-    /// permutation, chunk size, padding and armor. The file key stays too, so someone who could
+    /// permutation, chunk size, padding, armor and signature. The file key stays too, so someone who could
     /// open the old file and kept its header can open the new one. They can also put the new
     /// slots on files of their own making, so never rewrap after a leak; see [`rekey`](Self::rekey).
     ///
@@ -43,11 +44,24 @@ impl Decryptor {
         to: &Encryptor,
     ) -> Result<()> {
         check(to)?;
+        if to.signs() || to.drops_signature {
+            return Err(Error::Usage(
+                "rewrap keeps a file's signature, or its lack of one; rekey changes that",
+            ));
+        }
         let (header, input) = Input::open(input)?;
-        let info = Info::new(&header, input.is_armored())?;
-        let (file_key, _) = self.unlock(&header)?;
-        let binding = self.binding(header.prefix);
-        let (cipher, header) = to.header(binding, &file_key)?;
+        let Unlocked {
+            file_key,
+            cipher,
+            info,
+        } = self.unlock(&header, input.is_armored())?;
+        let slots = to.readers.slots(&file_key, self.binding(header.prefix))?;
+        let signer = header.signer;
+        let header = Header {
+            signer,
+            ..cipher.seal_header(slots)?
+        }
+        .to_bytes();
         let mut sink = Sink::start(Format::Sealwright, info.is_armored(), &header, &mut output)?;
         let copying = Tee {
             input,
@@ -61,6 +75,9 @@ impl Decryptor {
 
     /// Like [`rewrap`](Self::rewrap), but also encrypts the data again under a new file key. The
     /// new file is completed only if all of the old one is authentic.
+    ///
+    /// A signature cannot be kept. A signed file is refused unless this decryptor has signers and `to`
+    /// signs, or `to` has `drop_signature`. If `to` signs, it also vouches for a file that was not signed.
     ///
     /// An age file becomes a Sealwright file. It keeps its armor, and takes all else from `to`.
     ///
@@ -89,15 +106,25 @@ impl Decryptor {
                 .encrypt(self.age_reader(detected)?, output)
                 .map(drop);
         }
-        let reader = self.reader_of(detected)?;
-        let binding = self.binding(reader.info().layout.prefix);
-        let (cipher, header) = to.header(binding, &FileKey::fresh()?)?;
-        let sealer = Sealer::start(
-            cipher.into(),
-            reader.info().is_armored(),
-            &header,
-            &mut output,
-        )?;
+        let (header, input) = detected.ours()?;
+        let may_change_signer = match to.signs() {
+            // Otherwise a forger's file would come out with a trusted signature.
+            true => self.needs_signer(),
+            false => to.drops_signature,
+        };
+        if header.prefix.signed && !may_change_signer {
+            return Err(Error::Usage(
+                "the file is signed, and a new key voids that; name the trusted signers and a key to sign with, or drop the signature",
+            ));
+        }
+        let armored = input.is_armored();
+        let Unlocked { cipher, info, .. } = self.unlock(&header, armored)?;
+        let reader = Reader::new(cipher, input, info, self.threads);
+        let prefix = Prefix {
+            signed: to.signs(),
+            ..header.prefix
+        };
+        let sealer = to.start_chunks(self.binding(prefix), armored, &mut output)?;
         let mut writer = Writer::new(sealer, output, self.threads);
         writer.copy_from(reader)?;
         writer.finish()?;

@@ -13,8 +13,8 @@ use crate::{Error, Result};
 ///
 /// It reads the header and the last chunk first, so the length is authentic and the file is not
 /// cut. After that it reads only the chunks it is asked for; damage elsewhere goes unnoticed. Once
-/// a chunk is found damaged, every later read fails. A read that failed in the inner reader may be
-/// tried again.
+/// a chunk is found damaged, every later read of it fails, and a seek to another chunk gets past it.
+/// A read that failed in the inner reader may be tried again.
 ///
 /// ```
 /// use std::io::Cursor;
@@ -43,7 +43,7 @@ pub struct SeekableReader<R> {
     buffer: Buffer,
     /// The chunk whose data is in `buffer`.
     cached: Option<(u64, Piece)>,
-    /// The chunk that was found damaged.
+    /// The chunk that was last found damaged.
     damaged: Option<u64>,
 }
 
@@ -110,7 +110,7 @@ impl<R: Read + Seek> SeekableReader<R> {
         let index = offset >> prefix.chunk_bits;
         let whole = offset == prefix.piece_start(index) && index < self.last.0;
         let known =
-            self.damaged.is_some() || self.cached.is_some_and(|(cached, _)| cached == index);
+            self.damaged == Some(index) || self.cached.is_some_and(|(cached, _)| cached == index);
         if !whole || known || !self.cipher.opens_into(out) {
             return Ok(copy_some(self.data_at(offset)?, out));
         }
@@ -122,13 +122,13 @@ impl<R: Read + Seek> SeekableReader<R> {
     /// The plaintext from `offset` to the end of its chunk.
     fn data_at(&mut self, offset: u64) -> Result<&[u8]> {
         let layout = self.info.layout;
-        if let Some(index) = self.damaged {
-            return Err(layout.damaged_after_skip(index));
-        }
         if offset >= self.len {
             return Ok(&[]);
         }
         let index = offset >> layout.prefix.chunk_bits;
+        if self.damaged == Some(index) {
+            return Err(layout.damaged_after_skip(index));
+        }
         let piece = self.load(index)?;
         if piece.count != self.len.min(layout.prefix.piece_start(index + 1)) {
             return Err(self.fail(index));
@@ -168,7 +168,7 @@ impl<R: Read + Seek> SeekableReader<R> {
     }
 
     fn fail(&mut self, index: u64) -> Error {
-        self.buffer = Buffer::default();
+        (self.buffer, self.cached) = (Buffer::default(), None);
         self.damaged = Some(index);
         self.info.layout.damaged_after_skip(index)
     }

@@ -112,6 +112,7 @@ impl Summary {
             "permutation": info.map(|info| info.permutation().name()),
             "chunk_size": info.map_or(1 << 16, Info::chunk_size),
             "padded": info.is_some_and(Info::is_padded),
+            "signed": info.is_some_and(Info::is_signed),
             "armored": self.is_armored(),
             "header_bytes": self.header_len(),
             "payload_bytes": file_len.and_then(|len| self.payload_len(len).ok()),

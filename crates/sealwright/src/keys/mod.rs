@@ -20,6 +20,8 @@ pub(crate) mod recipient;
 #[cfg(feature = "age")]
 pub(crate) mod scrypt;
 pub(crate) mod secret_text;
+#[cfg(feature = "signing")]
+pub(crate) mod signing;
 #[cfg(feature = "age")]
 mod ssh;
 #[cfg(feature = "age")]

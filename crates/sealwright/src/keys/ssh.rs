@@ -12,10 +12,14 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
-use crate::{Error, Result};
+use crate::{Error, Result, text};
 
 const TYPES: &str = "only ssh-ed25519 and ssh-rsa keys can encrypt";
-const DAMAGED: &str = "the SSH key is damaged";
+pub(super) const DAMAGED: &str = "the SSH key is damaged";
+pub(super) const CIPHER: &str = "the SSH key is locked with a cipher that is not supported; \
+    `ssh-keygen -p -Z aes256-ctr -f FILE` changes it";
+pub(super) const PUTTY: &str =
+    "the key is in PuTTY's format; export it from PuTTYgen as an OpenSSH key";
 
 /// Parses a line of `authorized_keys` or of a `.pub` file.
 pub(crate) fn parse_public(line: &str) -> Result<Recipient> {
@@ -80,10 +84,7 @@ pub(crate) fn parse_private(pem: &str) -> Result<Private> {
         Ok(key @ Identity::Unencrypted(_)) => return Ok(Private::Open(key)),
         Ok(Identity::Encrypted(key)) => key,
         Ok(Identity::Unsupported(UnsupportedKey::EncryptedSsh(_))) => {
-            return Err(Error::bad_key(
-                "the SSH key is locked with a cipher that is not supported; \
-                 `ssh-keygen -p -Z aes256-ctr -f FILE` changes it",
-            ));
+            return Err(Error::bad_key(CIPHER));
         }
         Ok(Identity::Unsupported(_)) => return Err(Error::bad_key(TYPES)),
         Err(_) => return Err(Error::bad_key(DAMAGED)),
@@ -137,15 +138,28 @@ fn explain_label(label: &str, has_cipher_header: bool) -> Option<&'static str> {
     )
 }
 
-/// Whether an OpenSSH private key is free of RSA numbers that are zero, on which the age crate
-/// panics. `None` if it is malformed in another way.
-fn is_safe_to_parse(pem: &str) -> Option<bool> {
+/// The block with plain line ends and no stray blanks, as strict parsers need it.
+pub(super) fn clean_pem(text: &str) -> Zeroizing<String> {
+    let lines: Vec<_> = text::entries(text)
+        .flat_map(|(_, line)| [line, "\n"])
+        .collect();
+    Zeroizing::new(lines.concat())
+}
+
+/// The bytes in a clean block.
+pub(super) fn pem_body(pem: &str) -> Option<Zeroizing<Vec<u8>>> {
     let body = pem
         .lines()
         .skip(1)
         .take_while(|line| !line.starts_with('-'));
     let base64 = Zeroizing::new(body.collect::<Vec<_>>().concat());
-    let bytes = Zeroizing::new(STANDARD.decode(&*base64).ok()?);
+    STANDARD.decode(&*base64).ok().map(Zeroizing::new)
+}
+
+/// Whether an OpenSSH private key is free of RSA numbers that are zero, on which the age crate
+/// panics. `None` if it is malformed in another way.
+fn is_safe_to_parse(pem: &str) -> Option<bool> {
+    let bytes = pem_body(pem)?;
     let rest = &mut bytes.strip_prefix(b"openssh-key-v1\0")?;
     let (cipher, _kdf, _options) = (string(rest)?, string(rest)?, string(rest)?);
     let _count = rest.split_off(..4)?;
@@ -165,13 +179,13 @@ fn has_zero_rsa_number(mut wire: &[u8], count: usize) -> bool {
 }
 
 /// Takes a string of SSH's wire format.
-fn string<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+pub(super) fn string<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let (len, rest) = bytes.split_first_chunk()?;
     *bytes = rest;
     bytes.split_off(..u32::from_be_bytes(*len) as usize)
 }
 
-/// The numbers inside a locked key cannot be checked before the age crate has used them.
-fn contained<T>(step: impl FnOnce() -> T) -> Result<T> {
+/// The numbers inside a locked key cannot be checked before another crate has used them.
+pub(super) fn contained<T>(step: impl FnOnce() -> T) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(step)).map_err(|_| Error::bad_key(DAMAGED))
 }

@@ -89,6 +89,7 @@ fn damaged(header_len: u64, index: u64, skipped: bool) -> Error {
 impl Decryptor {
     /// Refuses an age file before its header is read, if no such file could open.
     pub(super) fn check_for_age(&self) -> Result<()> {
+        self.check_signed(false)?;
         let has_secret = !self.identities.list.is_empty();
         #[cfg(feature = "passphrase")]
         let has_secret = has_secret || self.passphrase.ask.is_some();

@@ -21,6 +21,8 @@ pub(in crate::file) struct AgeReader<R> {
     /// The index and the length of the piece.
     cached: Option<(u64, usize)>,
     failure: Option<Error>,
+    /// The chunk that was last found damaged, if the others can still be read.
+    damaged: Option<u64>,
 }
 
 impl<R: Read> AgeReader<R> {
@@ -48,6 +50,7 @@ impl<R: Read> AgeReader<R> {
             piece,
             cached: None,
             failure: None,
+            damaged: None,
         })
     }
 
@@ -64,6 +67,9 @@ impl<R: Read> AgeReader<R> {
             return Ok(&[]);
         }
         let index = offset / PIECE_LEN as u64;
+        if self.damaged == Some(index) {
+            return Err(damaged(self.header_len, index, true));
+        }
         let len = match self.cached.take() {
             Some((cached, len)) if cached == index => len,
             _ => {
@@ -77,7 +83,7 @@ impl<R: Read> AgeReader<R> {
         Ok(&self.piece[(offset % PIECE_LEN as u64) as usize..len])
     }
 
-    /// Makes a failure last, unless the chunk can be fetched again.
+    /// Makes a failure last. In a file that seeks, only damage does, and only for its chunk.
     fn judge(&mut self, index: u64, loaded: io::Result<usize>) -> Result<usize> {
         let expected = self
             .len
@@ -89,6 +95,10 @@ impl<R: Read> AgeReader<R> {
         };
         self.failure = match &result {
             Err(Error::Io(_)) if self.len.is_some() => None,
+            Err(Error::Damaged { .. }) if self.len.is_some() => {
+                self.damaged = Some(index);
+                None
+            }
             result => result.as_ref().err().map(Error::again),
         };
         result

@@ -91,6 +91,10 @@ pub struct Binding<'a> {
 }
 
 impl<'a> Binding<'a> {
+    pub(super) fn new(prefix: Prefix, context: &'a [u8]) -> Self {
+        Self { prefix, context }
+    }
+
     /// The first bytes of the file, which hold its settings.
     pub fn prefix(self) -> [u8; PREFIX_LEN] {
         self.prefix.to_bytes()

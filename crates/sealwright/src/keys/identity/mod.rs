@@ -17,7 +17,7 @@ pub(crate) use self::search::Identities;
 use super::classify::{AGE_MAGIC, Kind, classify};
 use super::origin::Origin;
 use super::plugin::PluginKey;
-use super::ssh;
+use super::ssh::{self, clean_pem};
 use crate::{Error, Result, text};
 
 type SecretKey = Arc<dyn age::Identity + Send + Sync>;
@@ -212,7 +212,7 @@ fn add_line(identity: &mut Identity, line: &str) -> Result<()> {
         },
         Kind::Key => "this is a Sealwright key, not an age identity",
         Kind::Armored => "this is a Sealwright file or a locked keyring, not an age identity",
-        Kind::PuttyKey => "the key is in PuTTY's format; export it from PuTTYgen as an OpenSSH key",
+        Kind::PuttyKey => ssh::PUTTY,
         Kind::AgeRecipient | Kind::SshPublicKey => {
             "this is a public key; an identity is the secret key"
         }
@@ -221,12 +221,4 @@ fn add_line(identity: &mut Identity, line: &str) -> Result<()> {
         }
     };
     Err(Error::bad_key(reason))
-}
-
-/// The block with plain line ends and no stray blanks, as age's strict parsers need it.
-fn clean_pem(text: &str) -> Zeroizing<String> {
-    let lines: Vec<_> = text::entries(text)
-        .flat_map(|(_, line)| [line, "\n"])
-        .collect();
-    Zeroizing::new(lines.concat())
 }
