@@ -11,9 +11,9 @@ use crate::buffer::{copy_some, read_at_least, zeros};
 use crate::keys::classify::{AGE_ARMOR, ARMOR as BEGIN};
 use crate::{Error, Result, text};
 
-const END: &str = "-----END SEALWRIGHT FILE-----";
-const COLUMNS: usize = 64;
-const LINE_BYTES: usize = COLUMNS / 4 * 3;
+pub(super) const END: &str = "-----END SEALWRIGHT FILE-----";
+pub(super) const COLUMNS: usize = 64;
+pub(super) const LINE_BYTES: usize = COLUMNS / 4 * 3;
 pub(super) const READ_LEN: usize = 1 << 17;
 
 /// The first and the last line.

@@ -8,6 +8,7 @@ use super::slot::{Binding, FileKey};
 use crate::{Error, Result, derive};
 
 const HEADER_NONCE: &[u8] = b"header";
+pub(super) const SIGNER_NONCE: &[u8] = b"signer";
 const FITS: &str = "a chunk has room for its tag and is far below Flex's length limit";
 
 /// Flex under one file's key.
@@ -71,6 +72,18 @@ impl Cipher {
             .flex
             .open_in_place(HEADER_NONCE, &header.slots, &mut tag);
         opened.map(drop).map_err(|_| Error::WrongContext)
+    }
+
+    /// `V ‖ S`, if `signer` has the right tag.
+    pub(super) fn open_signer(&self, signer: &[u8]) -> Option<Vec<u8>> {
+        let mut bytes = signer.to_vec();
+        let len = (self
+            .flex
+            .open_in_place(SIGNER_NONCE, b"", &mut bytes)
+            .ok()?)
+        .len();
+        bytes.truncate(len);
+        Some(bytes)
     }
 
     /// Seals `data` into all of `chunk`, whose index is `index`. `count` is the number of data bytes
@@ -148,11 +161,13 @@ impl Cipher {
     /// Opens chunk `index` into the start of `out`, and checks what can be checked without its
     /// neighbours. On failure `out` holds none of its plaintext.
     pub(super) fn open(&self, index: u64, chunk: &[u8], out: &mut [u8]) -> Option<Piece> {
-        self.open_by_tag(index, &chunk[..self.signed_len(index, chunk)?], out)
+        self.signed_len(index, chunk)?;
+        self.open_by_tag(index, chunk, out)
     }
 
-    /// The same for a chunk that ends with its tag. In a signed file, any reader could have made it.
+    /// The same with no look at a signature, so that any of the file's readers could have made the chunk.
     pub(super) fn open_by_tag(&self, index: u64, chunk: &[u8], out: &mut [u8]) -> Option<Piece> {
+        let chunk = &chunk[..chunk.len().checked_sub(self.prefix.signature_len())?];
         let out = &mut out[..self.prefix.config.open_room(chunk.len())];
         let len = self.flex.open(&index.to_le_bytes(), b"", chunk, out).ok()?;
         self.piece(index, &mut out[..len])

@@ -151,8 +151,8 @@ impl Decryptor {
 
     /// Lets the caller end a long call, by an error of kind `Interrupted` from `check`. That runs on
     /// the caller's thread: before each wait for a plugin, after a signal has broken into a wait, and
-    /// now and then in [`rewrap_file`](Self::rewrap_file) and [`rekey_file`](Self::rekey_file), last
-    /// just before the file is replaced.
+    /// now and then in [`salvage`](Self::salvage), [`rewrap_file`](Self::rewrap_file) and
+    /// [`rekey_file`](Self::rekey_file), in those two last just before the file is replaced.
     pub fn interrupt(mut self, check: impl Fn() -> io::Result<()> + Send + Sync + 'static) -> Self {
         self.interrupt = Interrupt::new(check);
         #[cfg(feature = "age")]

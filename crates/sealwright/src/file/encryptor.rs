@@ -128,6 +128,16 @@ impl Encryptor {
         self
     }
 
+    /// Lets [`rewrap`](super::Decryptor::rewrap) keep a file's slots, but for those with these indexes
+    /// in [`Info::slots`](super::Info::slots). Their readers' keys are not needed. This encryptor's own
+    /// readers, if it has any, come after them.
+    ///
+    /// Removing a slot does not shut out someone who kept a copy of the file, or of its header.
+    pub fn keep_slots_except(mut self, removed: &[usize]) -> Self {
+        self.readers.keeps_all_but = Some(removed.to_vec());
+        self
+    }
+
     /// Signs the file with `key`, in place of any earlier one. Readers who name it among their
     /// [`signers`](super::Decryptor::signers) then know that no other reader made or changed the file.
     ///
@@ -238,11 +248,11 @@ impl Encryptor {
     /// Those of a file's `slots` whose readers may lose it if it gets this encryptor's instead. A
     /// header does not say whose a passphrase's or a recipient's slot is, so those always count.
     pub fn drops(&self, slots: &[Slot]) -> Vec<Slot> {
-        slots
-            .iter()
-            .filter(|slot| !self.readers.include(slot))
-            .cloned()
-            .collect()
+        let stays = |index, slot| self.readers.keeps(index) || self.readers.include(slot);
+        let dropped = (0..)
+            .zip(slots)
+            .filter(|&(index, slot)| !stays(index, slot));
+        dropped.map(|(_, slot)| slot.clone()).collect()
     }
 
     /// Checks the settings as [`writer`](Self::writer) does, with no work, plugin or outside call.
@@ -312,6 +322,15 @@ impl Encryptor {
         Ok(len)
     }
 
+    pub(super) fn check_keeps_nothing(&self) -> Result<()> {
+        match self.readers.keeps_all_but {
+            Some(_) => Err(Error::Usage(
+                "only rewrap can keep slots: a new file key needs all of its readers named",
+            )),
+            None => Ok(()),
+        }
+    }
+
     pub(super) fn signs(&self) -> bool {
         #[cfg(feature = "signing")]
         return self.signing_key.is_some();
@@ -348,6 +367,7 @@ impl Encryptor {
 
     fn start(&self, out: &mut impl Write) -> Result<Sealer> {
         self.check()?;
+        self.check_keeps_nothing()?;
         #[cfg(feature = "age")]
         if self.format == Format::Age {
             let (sealer, header) = super::age::AgeSealer::new(&self.readers)?;
@@ -374,7 +394,7 @@ impl Encryptor {
     ) -> Result<Sealer> {
         let file_key = FileKey::fresh()?;
         let cipher = Cipher::new(binding, &file_key);
-        let header = cipher.seal_header(self.readers.slots(&file_key, binding)?)?;
+        let header = cipher.seal_header(self.readers.slots(&[], &file_key, binding)?)?;
         #[cfg(feature = "signing")]
         if let Some(key) = &self.signing_key {
             let (mut cipher, interrupt) = (cipher, &self.readers.user.interrupt);

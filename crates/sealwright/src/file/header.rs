@@ -4,7 +4,7 @@
 use std::io::{self, Read};
 use std::ops::RangeInclusive;
 
-use sealwright_core::flex::Config;
+use sealwright_core::flex::{Config, Permutation};
 
 use super::slot::{self, RawSlot};
 use crate::{Error, Result};
@@ -72,6 +72,20 @@ impl Prefix {
         })
     }
 
+    /// Every prefix that a file can have.
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        let configs = [Config::OCH, Config::CIV].into_iter().flat_map(|config| {
+            [Permutation::Simpira, Permutation::Sparkle].map(|it| config.with_permutation(it))
+        });
+        let settings = configs.flat_map(|config| {
+            let [a, b, c] = config.to_bytes();
+            CHUNK_BITS.flat_map(move |bits| {
+                (0..=PADDED | SIGNED).map(move |flags| [a, b, c, bits as u8, flags])
+            })
+        });
+        settings.flat_map(Self::from_settings)
+    }
+
     /// C: the payload bytes in a full chunk.
     pub(super) fn piece_len(self) -> usize {
         1 << self.chunk_bits
@@ -125,6 +139,11 @@ impl Header {
             header.signer = fields.bytes(len)?;
         }
         Ok(header)
+    }
+
+    /// The settings at the start of a file, whatever its magic number and version say.
+    pub(super) fn stated_prefix(start: &[u8]) -> Option<Prefix> {
+        Prefix::from_settings(*start.get(MAGIC.len() + 1..)?.first_chunk()?).ok()
     }
 
     /// How long a header that begins with `start` is, or at least must be to tell that.

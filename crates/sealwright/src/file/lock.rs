@@ -87,7 +87,7 @@ impl Lock {
         let (binding, file_key) = (Binding::new(PREFIX, CONTEXT), FileKey::fresh()?);
         let cipher = Cipher::new(binding, &file_key);
         Self::of(
-            &cipher.seal_header(readers.slots(&file_key, binding)?)?,
+            &cipher.seal_header(readers.slots(&[], &file_key, binding)?)?,
             cipher,
         )
     }

@@ -9,6 +9,7 @@
 //! | read parts of a large file | [`SeekableReader`], [`Info::ciphertext_ranges`] |
 //! | change who may open a file | [`Decryptor::rewrap`], [`Decryptor::rekey`] |
 //! | prove who wrote a file | [`Encryptor::sign`], [`Decryptor::signers`] |
+//! | get what is left of a damaged file | [`Decryptor::salvage`] |
 //! | see which keys a file needs | [`inspect`], or for an age file too, [`summarize`] |
 //! | read either format, seeking where possible | [`Decryptor::open`] |
 //! | write an age file | [`Encryptor::format`] |
@@ -48,6 +49,7 @@ mod chunk;
 mod chunker;
 mod decryptor;
 mod encryptor;
+mod fitting;
 mod format;
 mod header;
 mod in_place;
@@ -61,6 +63,7 @@ mod plaintext;
 mod reader;
 mod readers;
 mod rewrite;
+mod salvage;
 mod sealer;
 mod seekable;
 #[cfg(feature = "signing")]
@@ -80,6 +83,7 @@ pub(crate) use lock::Locked;
 pub use opener::Opener;
 pub use plaintext::Plaintext;
 pub use reader::Reader;
+pub use salvage::Salvaged;
 pub use sealer::Sealer;
 pub use seekable::SeekableReader;
 pub use slot::{Binding, External, FileKey, RawSlot, Slot, Unwrap, Wrap, Wrapper};

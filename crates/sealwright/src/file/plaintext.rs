@@ -29,7 +29,7 @@ enum Source<R> {
 }
 
 /// The result of a seek, or `None` if its error only says that the source has no such thing.
-fn if_seekable(position: io::Result<u64>) -> io::Result<Option<u64>> {
+pub(super) fn if_seekable(position: io::Result<u64>) -> io::Result<Option<u64>> {
     use io::ErrorKind::{InvalidInput, NotSeekable, Unsupported};
     match position {
         Err(error) if matches!(error.kind(), NotSeekable | Unsupported | InvalidInput) => Ok(None),
@@ -38,7 +38,7 @@ fn if_seekable(position: io::Result<u64>) -> io::Result<Option<u64>> {
 }
 
 /// Where the file starts and ends in `input`, if that can seek. If not, it has not moved.
-fn extent(input: &mut impl Seek, base: Option<u64>) -> io::Result<Option<(u64, u64)>> {
+pub(super) fn extent(input: &mut impl Seek, base: Option<u64>) -> io::Result<Option<(u64, u64)>> {
     match base {
         Some(base) => Ok(if_seekable(input.seek(SeekFrom::End(0)))?.map(|end| (base, end))),
         None => Ok(None),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::slot::{self, Binding, External, FileKey, Slot, Wrap};
+use super::slot::{self, Binding, External, FileKey, RawSlot, Slot, Wrap};
 use crate::keys::origin::Origin;
 use crate::output::Options;
 use crate::{Error, Key, Keyring, Result};
@@ -24,6 +24,8 @@ pub(super) struct Readers {
     pub(super) user: crate::keys::plugin::User,
     pub(super) externals: Vec<External>,
     pub(super) others: Vec<Arc<dyn Wrap>>,
+    /// The indexes of the old slots that go, if the others stay.
+    pub(super) keeps_all_but: Option<Vec<usize>>,
 }
 
 impl Readers {
@@ -37,7 +39,7 @@ impl Readers {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        slot::check_count(self.count())?;
+        slot::check_count(self.count().max(self.keeps_all_but.is_some().into()))?;
         #[cfg(feature = "passphrase")]
         self.passphrase
             .as_ref()
@@ -45,10 +47,51 @@ impl Readers {
         Ok(())
     }
 
-    /// Wraps `file_key` for each of them, which have been checked.
-    pub(super) fn slots(&self, file_key: &FileKey, binding: Binding<'_>) -> Result<Vec<u8>> {
+    /// Whether the old slot at `index` stays.
+    pub(super) fn keeps(&self, index: usize) -> bool {
+        (self.keeps_all_but.as_ref()).is_some_and(|removed| !removed.contains(&index))
+    }
+
+    /// Those of the `old` slots that stay, unless the file could not have them and these readers.
+    pub(super) fn kept<'a>(&self, old: &[RawSlot<'a>]) -> Result<Vec<RawSlot<'a>>> {
+        if (self.keeps_all_but.iter().flatten()).any(|&index| index >= old.len()) {
+            return Err(Error::Usage("the file has no such slot"));
+        }
+        let kept = (0..).zip(old).filter(|(index, _)| self.keeps(*index));
+        let kept: Vec<_> = kept.map(|(_, slot)| *slot).collect();
+        if kept.is_empty() && self.count() == 0 {
+            return Err(Error::Usage("no slot would be left to open the file"));
+        }
+        slot::check_count(kept.len() + self.count())?;
+        #[cfg(feature = "passphrase")]
+        if self.passphrase.is_some()
+            && (kept.iter()).any(|&slot| matches!(Slot::of(slot), Slot::Passphrase(_)))
+        {
+            return Err(Error::Usage(
+                "a file has one passphrase at most; remove the old one's slot too",
+            ));
+        }
+        Ok(kept)
+    }
+
+    /// Wraps `file_key` for each of them, which have been checked. The `kept` slots come first.
+    pub(super) fn slots(
+        &self,
+        kept: &[RawSlot<'_>],
+        file_key: &FileKey,
+        binding: Binding<'_>,
+    ) -> Result<Vec<u8>> {
         let mut slots = Vec::new();
-        let mut add = |wrap: &dyn Wrap| slot::append(&mut slots, wrap.wrap_key(file_key, binding)?);
+        kept.iter()
+            .try_for_each(|&slot| slot::append(&mut slots, slot))?;
+        let mut add = |wrap: &dyn Wrap| {
+            let (kind, body) = wrap.wrap_key(file_key, binding)?;
+            match (RawSlot { kind, body: &body }) {
+                // A key's slot comes out the same each time.
+                slot if kept.contains(&slot) => Ok(()),
+                slot => slot::append(&mut slots, slot),
+            }
+        };
         self.keys
             .iter()
             .try_for_each(|key| add(&slot::ToKey(key)))?;
@@ -57,7 +100,7 @@ impl Readers {
             add(&slot::Stretching(passphrase, self.cost))?;
         }
         #[cfg(feature = "age")]
-        self.add_recipients(&mut add)?;
+        self.add_recipients(!kept.is_empty(), &mut add)?;
         self.externals
             .iter()
             .try_for_each(|external| add(external))?;
@@ -71,9 +114,13 @@ impl Readers {
     /// A plugin's labels can say that its stanzas must stand alone, or only beside their like. That
     /// holds for slots too. A mix of post-quantum and classical ones is the caller's to warn of.
     #[cfg(feature = "age")]
-    fn add_recipients(&self, add: &mut impl FnMut(&dyn Wrap) -> Result<()>) -> Result<()> {
+    fn add_recipients(
+        &self,
+        has_kept: bool,
+        add: &mut impl FnMut(&dyn Wrap) -> Result<()>,
+    ) -> Result<()> {
         use crate::keys::wrapping::{EXCLUSIVE, Labels, POST_QUANTUM};
-        let mut common = (self.count() > self.recipients.len()).then(Labels::new);
+        let mut common = (has_kept || self.count() > self.recipients.len()).then(Labels::new);
         for recipient in &self.recipients {
             let wrap = slot::ToRecipient {
                 recipient,

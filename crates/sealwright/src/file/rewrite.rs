@@ -11,7 +11,8 @@ use super::{Decryptor, Encryptor, Format, Reader, Writer};
 use crate::{Error, Result};
 
 impl Decryptor {
-    /// Copies a file to `output` with all its slots replaced by those of `to`. The chunks are
+    /// Copies a file to `output` with its slots replaced by those of `to`, which may
+    /// [keep](Encryptor::keep_slots_except) some. The chunks are
     /// checked and copied; nothing is encrypted again.
     ///
     /// Only the readers of `to` count. The file keeps its context, mode,
@@ -50,12 +51,15 @@ impl Decryptor {
             ));
         }
         let (header, input) = Input::open(input)?;
+        let kept = to.readers.kept(&header.raw_slots()?)?;
         let Unlocked {
             file_key,
             cipher,
             info,
         } = self.unlock(&header, input.is_armored())?;
-        let slots = to.readers.slots(&file_key, self.binding(header.prefix))?;
+        let slots = to
+            .readers
+            .slots(&kept, &file_key, self.binding(header.prefix))?;
         let signer = header.signer;
         let header = Header {
             signer,
@@ -94,6 +98,7 @@ impl Decryptor {
         to: &Encryptor,
     ) -> Result<()> {
         check(to)?;
+        to.check_keeps_nothing()?;
         let detected = Detected::new(input)?;
         #[cfg(feature = "age")]
         if detected.is_age() {

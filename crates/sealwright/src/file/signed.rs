@@ -3,14 +3,12 @@
 use ed25519_dalek::{Signature, Signer as _, VerifyingKey};
 use zeroize::Zeroizing;
 
-use super::chunk::Cipher;
+use super::chunk::{Cipher, SIGNER_NONCE};
 use super::header::{MAX_SIGNER_LEN, TAG_LEN};
 use super::slot::{Binding, FileKey};
 use crate::keys::interrupt::Interrupt;
 use crate::keys::signing;
 use crate::{Error, Result, Signer, Signers, SigningKey, random};
-
-const SIGNER_NONCE: &[u8] = b"signer";
 
 /// The key pair of one file. Only its writer has the secret half, which is wiped when dropped.
 pub(super) struct ChunkKey {
@@ -82,18 +80,6 @@ impl Cipher {
             secret: Some(secret),
         }));
         Ok(signer)
-    }
-
-    /// `V ‖ S`, if `signer` has the right tag.
-    pub(super) fn open_signer(&self, signer: &[u8]) -> Option<Vec<u8>> {
-        let mut bytes = signer.to_vec();
-        let len = (self
-            .flex
-            .open_in_place(SIGNER_NONCE, b"", &mut bytes)
-            .ok()?)
-        .len();
-        bytes.truncate(len);
-        Some(bytes)
     }
 
     /// Verifies the signer, after which chunks can be opened. Returns who it is, unless `trusted` is

@@ -5,6 +5,7 @@ use std::io::Read;
 use serde_json::{Value, json};
 
 use super::input::Detected;
+use super::slot::ssh_fingerprint_of;
 use super::{Format, Info, Slot};
 use crate::Result;
 
@@ -18,22 +19,34 @@ pub fn summarize(input: impl Read) -> Result<Summary> {
     #[cfg(feature = "age")]
     if detected.is_age() {
         let (header, input) = super::age::AgeInput::open(detected)?;
-        return Ok(Summary(Header::Age {
-            armored: matches!(input, super::age::AgeInput::Armored(_)),
-            len: header.len() as u64,
-            slots: super::age::slots(&header)?,
-        }));
+        return Ok(Summary {
+            ssh_fingerprints: super::age::stanzas(&header)
+                .map(super::age::ssh_fingerprint)
+                .collect(),
+            header: Header::Age {
+                armored: matches!(input, super::age::AgeInput::Armored(_)),
+                len: header.len() as u64,
+                slots: super::age::slots(&header)?,
+            },
+        });
     }
     let (header, input) = detected.ours()?;
-    Ok(Summary(Header::Ours(Info::new(
-        &header,
-        input.is_armored(),
-    )?)))
+    Ok(Summary {
+        ssh_fingerprints: header
+            .raw_slots()?
+            .into_iter()
+            .map(ssh_fingerprint_of)
+            .collect(),
+        header: Header::Ours(Info::new(&header, input.is_armored())?),
+    })
 }
 
 /// A file's format and slots.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Summary(Header);
+pub struct Summary {
+    header: Header,
+    ssh_fingerprints: Vec<Option<String>>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Header {
@@ -54,7 +67,7 @@ impl Summary {
 
     /// The settings of a Sealwright file. An age file has none.
     pub fn info(&self) -> Option<&Info> {
-        match &self.0 {
+        match &self.header {
             Header::Ours(info) => Some(info),
             #[cfg(feature = "age")]
             Header::Age { .. } => None,
@@ -63,7 +76,7 @@ impl Summary {
 
     /// Whether the file is in its text form.
     pub fn is_armored(&self) -> bool {
-        match &self.0 {
+        match &self.header {
             Header::Ours(info) => info.is_armored(),
             #[cfg(feature = "age")]
             Header::Age { armored, .. } => *armored,
@@ -72,7 +85,7 @@ impl Summary {
 
     /// The bytes before the first chunk, without any armor.
     pub fn header_len(&self) -> u64 {
-        match &self.0 {
+        match &self.header {
             Header::Ours(info) => info.header_len(),
             #[cfg(feature = "age")]
             Header::Age { len, .. } => *len,
@@ -81,11 +94,17 @@ impl Summary {
 
     /// The ways to open the file, in the header's order.
     pub fn slots(&self) -> &[Slot] {
-        match &self.0 {
+        match &self.header {
             Header::Ours(info) => info.slots(),
             #[cfg(feature = "age")]
             Header::Age { slots, .. } => slots,
         }
+    }
+
+    /// If the slot at `index` is for an SSH key, the first characters of the fingerprint that
+    /// `ssh-keygen -l` prints for that key. They tell colleagues apart, and prove nothing.
+    pub fn ssh_fingerprint(&self, index: usize) -> Option<&str> {
+        self.ssh_fingerprints.get(index)?.as_deref()
     }
 
     /// The length of the plaintext and any padding, if the whole file has `file_len` bytes.
@@ -93,7 +112,7 @@ impl Summary {
     /// # Errors
     /// Those of [`Info::payload_len`].
     pub fn payload_len(&self, file_len: u64) -> Result<u64> {
-        match &self.0 {
+        match &self.header {
             Header::Ours(info) => info.payload_len(file_len),
             #[cfg(feature = "age")]
             Header::Age { armored: true, .. } => Err(crate::Error::NotSeekable),
@@ -117,6 +136,7 @@ impl Summary {
             "header_bytes": self.header_len(),
             "payload_bytes": file_len.and_then(|len| self.payload_len(len).ok()),
             "slots": self.slots().iter().map(Slot::to_value).collect::<Value>(),
+            "ssh_fingerprints": (0..self.slots().len()).map(|it| self.ssh_fingerprint(it)).collect::<Value>(),
         });
         format!("{object:#}")
     }

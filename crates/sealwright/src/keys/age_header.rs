@@ -70,6 +70,15 @@ impl AgeHeader {
         Ok(header)
     }
 
+    /// Stands for `stanza` alone in a search for its key. Only its own header can check that key.
+    pub(crate) fn part(stanza: &Stanza) -> Self {
+        let (tag, args, body) = (stanza.tag.clone(), stanza.args.clone(), stanza.body.clone());
+        Self {
+            bytes: Vec::new(),
+            stanzas: vec![Stanza { tag, args, body }],
+        }
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.bytes.len()
     }

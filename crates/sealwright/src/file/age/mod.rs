@@ -11,7 +11,7 @@ pub(super) use self::reader::AgeReader;
 pub(super) use self::sealer::{AgeSealer, check};
 use super::input::{Detected, Form, Replayed};
 use super::{Decryptor, Slot};
-use crate::keys::age_header::{AgeHeader, AgeKey, if_sound};
+use crate::keys::age_header::{AgeHeader, AgeKey, Stanza, if_sound};
 use crate::keys::classify::is_decoy;
 use crate::keys::scrypt;
 use crate::{Error, Result};
@@ -53,14 +53,23 @@ fn mark(error: io::Error) -> io::Error {
     io::Error::new(error.kind(), Error::from(error))
 }
 
-/// The ways to open the file. age's decoys are none.
+/// The stanzas that are not age's decoys.
+pub(super) fn stanzas(header: &AgeHeader) -> impl Iterator<Item = &Stanza> {
+    (header.stanzas.iter()).filter(|stanza| !is_decoy(stanza.tag.as_bytes()))
+}
+
+pub(super) fn ssh_fingerprint(stanza: &Stanza) -> Option<String> {
+    super::slot::ssh_fingerprint(stanza.tag.as_bytes(), stanza.args.first()?.as_bytes())
+}
+
+/// The ways to open the file.
 pub(super) fn slots(header: &AgeHeader) -> Result<Vec<Slot>> {
     if let Some(factor) = scrypt::work_factor(header)? {
         return Ok(vec![Slot::AgePassphrase(factor)]);
     }
-    let kinds =
-        (header.stanzas.iter().map(|stanza| stanza.tag.as_bytes())).filter(|kind| !is_decoy(kind));
-    let slots: Vec<_> = kinds.map(|kind| Slot::age(Some(kind))).collect();
+    let slots: Vec<_> = stanzas(header)
+        .map(|it| Slot::age(Some(it.tag.as_bytes())))
+        .collect();
     Ok(if slots.is_empty() {
         vec![Slot::age(None)]
     } else {
@@ -118,13 +127,18 @@ impl Decryptor {
 
     /// Finds the file key. It is yet to be checked against the header.
     pub(super) fn unlock_age(&self, header: &AgeHeader) -> Result<AgeKey> {
-        let key = match scrypt::work_factor(header)? {
-            Some(factor) => self.try_scrypt(header, factor)?,
-            None => self.identities.search(&[header], &|_, key| {
-                Ok(if_sound(header.open(&key, io::empty()))?.map(|_| key))
-            })?,
-        };
+        let key = self.age_key(header, header)?;
         key.map_or_else(|| Err(Error::NoKeyFits(slots(header)?)), Ok)
+    }
+
+    /// The same, with only the stanzas of `part`. `None` if none is for this decryptor.
+    pub(super) fn age_key(&self, header: &AgeHeader, part: &AgeHeader) -> Result<Option<AgeKey>> {
+        match scrypt::work_factor(header)? {
+            Some(factor) => self.try_scrypt(header, factor),
+            None => self.identities.search(&[part], &|_, key| {
+                Ok(if_sound(header.open(&key, io::empty()))?.map(|_| key))
+            }),
+        }
     }
 
     #[cfg(feature = "passphrase")]

@@ -89,7 +89,7 @@ impl External {
                 .map_err(|error| self.failure(error))?,
         );
         let parts = (plaintext.strip_prefix(LABEL))
-            .and_then(|rest| rest.strip_prefix(&binding.prefix()))
+            .and_then(|rest| binding.try_prefixes(|it| rest.strip_prefix(&it.prefix())))
             .and_then(|rest| rest.split_first_chunk())
             .and_then(|(context, key)| Some((context, <&[u8; Key::LEN]>::try_from(key).ok()?)));
         match parts {

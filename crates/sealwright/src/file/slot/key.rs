@@ -30,10 +30,12 @@ pub(super) fn seal(key: &Key, file_key: &FileKey, binding: Binding<'_>) -> Resul
 }
 
 pub(super) fn open(key: &Key, wrapped: &Wrapped, binding: Binding<'_>) -> Option<FileKey> {
-    let mut file_key = FileKey(Default::default());
-    cipher(key)
-        .open(b"", &binding.after(b""), wrapped, &mut *file_key.0)
-        .ok()?;
+    let (cipher, mut file_key) = (cipher(key), FileKey(Default::default()));
+    binding.try_prefixes(|it| {
+        cipher
+            .open(b"", &it.after(b""), wrapped, &mut *file_key.0)
+            .ok()
+    })?;
     Some(file_key)
 }
 

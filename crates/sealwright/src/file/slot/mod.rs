@@ -4,9 +4,11 @@ mod external;
 mod key;
 mod passphrase;
 mod recipient;
+mod scan;
 mod summary;
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use zeroize::Zeroizing;
 
@@ -16,7 +18,11 @@ pub(super) use self::key::{Keys, ToKey};
 pub(super) use self::passphrase::{Asking, Stretching};
 #[cfg(feature = "age")]
 pub(super) use self::recipient::ToRecipient;
+pub(super) use self::scan::{Scan, scan};
 pub use self::summary::Slot;
+#[cfg(feature = "age")]
+pub(super) use self::summary::ssh_fingerprint;
+pub(super) use self::summary::ssh_fingerprint_of;
 use super::header::{MAX_SLOTS_LEN, PREFIX_LEN, Prefix};
 use crate::{Error, Key, Result, random};
 
@@ -88,11 +94,29 @@ pub struct RawSlot<'a> {
 pub struct Binding<'a> {
     pub(super) prefix: Prefix,
     pub(super) context: &'a [u8],
+    /// If the prefix may be damaged, where to put the one that a slot turns out to be made for.
+    pub(super) true_prefix: Option<&'a OnceLock<Prefix>>,
 }
 
 impl<'a> Binding<'a> {
     pub(super) fn new(prefix: Prefix, context: &'a [u8]) -> Self {
-        Self { prefix, context }
+        Self {
+            prefix,
+            context,
+            true_prefix: None,
+        }
+    }
+
+    /// Tries to `open` a slot under this binding, and if its prefix may be damaged, under every other.
+    fn try_prefixes<T>(self, mut open: impl FnMut(Self) -> Option<T>) -> Option<T> {
+        let others = self.true_prefix.into_iter().flat_map(|_| Prefix::all());
+        std::iter::once(self.prefix)
+            .chain(others)
+            .find_map(|prefix| {
+                let opened = open(Self::new(prefix, self.context))?;
+                self.true_prefix.map(|found| found.set(prefix));
+                Some(opened)
+            })
     }
 
     /// The first bytes of the file, which hold its settings.
@@ -117,8 +141,14 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     Some(*first)
 }
 
+fn take_slot<'a>(bytes: &mut &'a [u8]) -> Option<RawSlot<'a>> {
+    let [kind, low, high] = take(bytes)?;
+    let body = bytes.split_off(..usize::from(u16::from_le_bytes([low, high])))?;
+    Some(RawSlot { kind, body })
+}
+
 /// Appends a slot to `slots`.
-pub(super) fn append(slots: &mut Vec<u8>, (kind, body): (u8, Vec<u8>)) -> Result<()> {
+pub(super) fn append(slots: &mut Vec<u8>, RawSlot { kind, body }: RawSlot<'_>) -> Result<()> {
     let len = u16::try_from(body.len())
         .map_err(|_| Error::Usage("a slot would take more than the 64 KiB that one may have"))?;
     if slots.len() + 3 + body.len() > MAX_SLOTS_LEN {
@@ -139,11 +169,8 @@ pub(super) fn parse(mut bytes: &[u8]) -> Result<Vec<RawSlot<'_>>> {
         if slots.len() == MAX_SLOTS {
             return Err(Error::BadHeader("it has more than 1024 slots"));
         }
-        let slot = take(&mut bytes).and_then(|[kind, low, high]| {
-            let body = bytes.split_off(..usize::from(u16::from_le_bytes([low, high])))?;
-            Some(RawSlot { kind, body })
-        });
-        let slot = slot.ok_or(Error::BadHeader("its slots do not fill their length"))?;
+        let slot =
+            take_slot(&mut bytes).ok_or(Error::BadHeader("its slots do not fill their length"))?;
         let is_malformed = match slot.kind {
             key::KIND => key::parse(slot).is_none(),
             passphrase::KIND => passphrase::parse(slot).is_none(),

@@ -17,18 +17,17 @@ fn lines(file: &[u8]) -> impl Iterator<Item = &[u8]> {
     (file.split(|&byte| byte == b'\n')).take_while(|line| !line.starts_with(b"---"))
 }
 
-/// The kind of each stanza, however malformed the rest may be.
-fn stanza_kinds(file: &[u8]) -> impl Iterator<Item = &[u8]> {
+/// The kind and the first argument of each stanza, however malformed the rest may be.
+fn stanzas(file: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     lines(file).filter_map(|line| {
-        line.strip_prefix(b"-> ")?
-            .split(|&byte| byte == b' ')
-            .next()
+        let mut words = line.strip_prefix(b"-> ")?.split(|&byte| byte == b' ');
+        Some((words.next()?, words.next().unwrap_or_default()))
     })
 }
 
-/// The kind of the first stanza that is not age's decoy.
-pub(super) fn stanza_kind(file: &[u8]) -> Option<&[u8]> {
-    stanza_kinds(file).find(|kind| !is_decoy(kind))
+/// The same of the first stanza that is not age's decoy.
+pub(super) fn stanza(file: &[u8]) -> Option<(&[u8], &[u8])> {
+    stanzas(file).find(|(kind, _)| !is_decoy(kind))
 }
 
 #[cfg(feature = "age")]
@@ -38,7 +37,7 @@ mod wrapped {
 
     use zeroize::Zeroizing;
 
-    use super::{KIND, RawSlot, lines, parse, stanza_kinds};
+    use super::{KIND, RawSlot, lines, parse, stanzas};
     use crate::file::slot::{Binding, FileKey, LABEL, Unwrap, Wrap};
     use crate::keys::age_header::{AgeHeader, SCRYPT, if_sound};
     use crate::keys::attempts::Attempts;
@@ -53,8 +52,8 @@ mod wrapped {
         // A stanza for RSA-4096 has 12.
         const MAX_LINES: usize = 64;
 
-        if (stanza_kinds(file).enumerate())
-            .any(|(i, kind)| i >= MAX_STANZAS || kind == SCRYPT.as_bytes())
+        if (stanzas(file).enumerate())
+            .any(|(i, (kind, _))| i >= MAX_STANZAS || kind == SCRYPT.as_bytes())
         {
             return Err(Error::BadHeader(
                 "an age slot has a passphrase of its own or more than 8 stanzas",
@@ -119,8 +118,8 @@ mod wrapped {
                 else {
                     return Ok(None);
                 };
-                let key = plaintext
-                    .strip_prefix(&preamble(binding)[..])
+                let key = binding
+                    .try_prefixes(|it| plaintext.strip_prefix(&preamble(it)[..]))
                     .and_then(|key| key.try_into().ok());
                 key.map(|key| Some(FileKey::from_bytes(key)))
                     .ok_or(Error::BadHeader("an age slot was made for other settings"))

@@ -32,7 +32,9 @@ impl Slot {
     pub(in crate::file) fn of(slot: RawSlot<'_>) -> Self {
         (key::parse(slot).map(|(id, _)| Self::Key(id)))
             .or_else(|| passphrase::parse(slot).map(|(cost, ..)| Self::Passphrase(cost)))
-            .or_else(|| recipient::parse(slot).map(|file| Self::age(recipient::stanza_kind(file))))
+            .or_else(|| {
+                recipient::parse(slot).map(|file| Self::age(recipient::stanza(file).map(|it| it.0)))
+            })
             .or_else(|| external::parse(slot).map(|(name, _)| Self::External(name.into())))
             .unwrap_or(Self::Unknown(slot.kind))
     }
@@ -62,6 +64,22 @@ impl Slot {
             Self::AgePassphrase(factor) => json!({"type": "scrypt", "work_factor": factor}),
         }
     }
+}
+
+/// How the fingerprint of the SSH key starts that a stanza is for. Its first `argument` is the Base64 of
+/// four bytes of the same hash, and so shares five characters with it.
+pub(in crate::file) fn ssh_fingerprint(kind: &[u8], argument: &[u8]) -> Option<String> {
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
+    let start = argument
+        .get(..5)
+        .filter(|start| start.iter().all(is_base64))?;
+    matches!(kind, b"ssh-ed25519" | b"ssh-rsa").then(|| format!("SHA256:{}", start.escape_ascii()))
+}
+
+/// The same for a slot.
+pub(in crate::file) fn ssh_fingerprint_of(slot: RawSlot<'_>) -> Option<String> {
+    let (kind, argument) = recipient::stanza(recipient::parse(slot)?)?;
+    ssh_fingerprint(kind, argument)
 }
 
 impl fmt::Display for Slot {

@@ -1,0 +1,128 @@
+//! Opening each chunk by itself, and filling the holes between those that are authentic.
+
+use std::io::{self, Read, Seek, Write};
+
+use super::Salvaged;
+use super::medium::Medium;
+use crate::Result;
+use crate::buffer::Buffer;
+use crate::file::chunk::{Cipher, Piece};
+use crate::file::header::Layout;
+
+/// The bytes that are decrypted in search of a last chunk's length: every length, with chunks of 64 KiB.
+const SEARCH_WORK: u64 = 2 << 30;
+/// How many zeros a chunk itself is taken to end with at most.
+const OWN_ZEROS: usize = 8;
+
+pub(super) struct Chunks {
+    pub(super) cipher: Cipher,
+    pub(super) layout: Layout,
+    /// Whether the file is signed, its signer is destroyed, and the caller asked for none.
+    pub(super) by_tag_alone: bool,
+}
+
+impl Chunks {
+    /// Copies the data, and says in `salvaged` what is missing. Returns whether any chunk was authentic.
+    pub(super) fn copy<R: Read + Seek>(
+        &self,
+        medium: &mut Medium<'_, R>,
+        output: impl Write,
+        salvaged: &mut Salvaged,
+    ) -> Result<bool> {
+        let chunk_len = self.layout.prefix.chunk_len();
+        let [mut chunk, mut suspect, mut data] = [(); 3].map(|()| Buffer::default());
+        for buffer in [&mut chunk, &mut suspect, &mut data] {
+            buffer.try_grow(chunk_len)?;
+        }
+        salvaged.end_is_lost = true;
+        let mut patchwork = Patchwork {
+            layout: self.layout,
+            output,
+            salvaged,
+            has_any: false,
+        };
+        // The index and length of the chunk in `suspect`: the first bad one since the last good one.
+        let mut first_bad = None;
+        for index in 0.. {
+            let len = medium.read_chunk(&mut chunk)?;
+            let piece = self.open(index, &chunk[..len], &mut data);
+            if patchwork.add(piece, &data, len < chunk_len)? {
+                first_bad = None;
+            } else if first_bad.is_none() {
+                std::mem::swap(&mut chunk, &mut suspect);
+                first_bad = Some((index, len));
+            }
+            if len < chunk_len {
+                break;
+            }
+        }
+        if let Some((index, len)) = first_bad.filter(|_| patchwork.salvaged.end_is_lost) {
+            let piece = self.open_shorter(index, &suspect[..len], &mut data);
+            patchwork.add(piece, &data, true)?;
+        }
+        Ok(patchwork.has_any)
+    }
+
+    fn open(&self, index: u64, chunk: &[u8], data: &mut [u8]) -> Option<Piece> {
+        match self.by_tag_alone {
+            true => self.cipher.open_by_tag(index, chunk, data),
+            false => self.cipher.open(index, chunk, data),
+        }
+    }
+
+    /// Looks for the last chunk at the start of `bytes`, as when a tape or a crash has added to the file.
+    fn open_shorter(&self, index: u64, bytes: &[u8], data: &mut [u8]) -> Option<Piece> {
+        let before_zeros = bytes.iter().rposition(|&byte| byte != 0)? + 1;
+        let likely = before_zeros..bytes.len().min(before_zeros + OWN_ZEROS + 1);
+        let mut work = 0;
+        let mut lens = likely.chain((0..before_zeros).rev()).take_while(|len| {
+            work += *len as u64;
+            work <= SEARCH_WORK
+        });
+        // A tag is cheaper to try than a signature.
+        let len = lens.find(|&len| {
+            self.cipher
+                .open_by_tag(index, &bytes[..len], data)
+                .is_some()
+        })?;
+        self.open(index, &bytes[..len], data)
+    }
+}
+
+/// The output so far.
+struct Patchwork<'a, W> {
+    layout: Layout,
+    output: W,
+    salvaged: &'a mut Salvaged,
+    has_any: bool,
+}
+
+impl<W: Write> Patchwork<'_, W> {
+    /// Takes what the next chunk gave, and returns whether that was anything.
+    fn add(&mut self, piece: Option<Piece>, data: &[u8], is_last: bool) -> io::Result<bool> {
+        let salvaged = &mut *self.salvaged;
+        // The rules of padding: a count never falls, and stays put once the data has ended.
+        let piece = piece.filter(|piece| match salvaged.end_is_lost {
+            true => piece.count >= salvaged.written,
+            false => piece.count == salvaged.written,
+        });
+        let Some(Piece { len, count }) = piece else {
+            salvaged.is_damaged = true;
+            return Ok(false);
+        };
+        let hole = salvaged.written..count - len as u64;
+        if !hole.is_empty() {
+            io::copy(
+                &mut io::repeat(0).take(hole.end - hole.start),
+                &mut self.output,
+            )?;
+            salvaged.lost.try_reserve(1)?;
+            salvaged.lost.push(hole);
+        }
+        self.output.write_all(&data[..len])?;
+        salvaged.written = count;
+        salvaged.end_is_lost = !is_last && len == self.layout.prefix.piece_len();
+        self.has_any = true;
+        Ok(true)
+    }
+}

@@ -1,0 +1,58 @@
+//! Finding slots in a header whose lengths cannot be trusted.
+
+use std::collections::BTreeMap;
+
+use super::{MAX_SLOTS, RawSlot, external, key, passphrase, recipient, take_slot};
+use crate::keys::classify::AGE_MAGIC;
+
+/// Far more passes and lanes than anyone sets, and far fewer than random bytes would say.
+const PLAUSIBLE_WORK: u32 = 1 << 12;
+/// Slots that lie further apart than this are taken for chance in the chunks.
+const MAX_GAP: usize = 1 << 16;
+
+pub(in crate::file) struct Scan<'a> {
+    /// All that may be slots, in the file's order.
+    pub(in crate::file) slots: Vec<RawSlot<'a>>,
+    /// Where the last one starts that can hardly be chance.
+    pub(in crate::file) last: usize,
+}
+
+/// Follows the lengths from the start of `bytes`, where the slots should take `len`, and also looks at
+/// every offset for the kinds that can be recognised.
+pub(in crate::file) fn scan(bytes: &[u8], len: usize) -> Scan<'_> {
+    let (mut found, mut last) = (BTreeMap::new(), 0);
+    let mut rest = &bytes[..len.min(bytes.len())];
+    let mut at = 0;
+    while let Some(slot) = take_slot(&mut rest).filter(|_| found.len() < MAX_SLOTS) {
+        // A sector of zeros looks like many empty slots.
+        if slot.kind != 0 {
+            found.insert(at, slot);
+        }
+        at += 3 + slot.body.len();
+    }
+    for at in 0..bytes.len() {
+        if at > last + MAX_GAP && at > len || found.len() == 2 * MAX_SLOTS {
+            break;
+        }
+        let Some(slot) = take_slot(&mut &bytes[at..]) else {
+            continue;
+        };
+        if is_distinctive(slot) {
+            last = if at <= last + MAX_GAP { at } else { last };
+            found.insert(at, slot);
+        } else if external::parse(slot).is_some() {
+            found.insert(at, slot);
+        }
+    }
+    let slots = found.into_values().collect();
+    Scan { slots, last }
+}
+
+fn is_distinctive(slot: RawSlot<'_>) -> bool {
+    match slot.kind {
+        key::KIND => key::parse(slot).is_some(),
+        passphrase::KIND => passphrase::parse(slot)
+            .is_some_and(|(cost, ..)| cost.passes().max(cost.lanes()) <= PLAUSIBLE_WORK),
+        _ => recipient::parse(slot).is_some_and(|file| file.starts_with(AGE_MAGIC.as_bytes())),
+    }
+}
