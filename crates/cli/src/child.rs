@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use sealwright::ErrorKind;
 
-use crate::failure::{Failure, Result};
-use crate::{signals, streams};
+use crate::failure::{Failure, Result, note};
+use crate::{progress, signals, streams};
 
 /// A running command. It does not outlive this value, and gets any signal that ends us.
 pub struct Child {
@@ -42,13 +42,22 @@ impl Child {
         Ok((running, streams::unbuffered(stdout).map_err(cannot_run)?))
     }
 
-    /// Waits for the command, and fails unless it succeeded. The message ends in `consequence`.
-    pub fn finish(mut self, consequence: &str) -> Result<()> {
+    /// Waits for the command, and fails unless it exited with 0 or with one of `also_ok`. The message
+    /// ends in `consequence`.
+    pub fn finish(mut self, also_ok: &[u8], consequence: &str) -> Result<()> {
         let status = self
             .child
             .wait()
             .map_err(|error| Failure::about(&self.name, error))?;
         if status.success() {
+            return Ok(());
+        }
+        if (also_ok.iter()).any(|&code| status.code() == Some(code.into())) {
+            progress::clear();
+            note(format_args!(
+                "{} ended with {status}, which --exec-ok allows.",
+                self.name
+            ));
             return Ok(());
         }
         let message = format!("{} failed ({status}), so {consequence}", self.name);

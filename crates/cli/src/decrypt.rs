@@ -1,75 +1,77 @@
-//! `decrypt` and `verify`.
+//! `decrypt`, and the reading that `verify` shares with it.
 
-use std::io::{self, Cursor, IsTerminal, Read, Seek, Write};
+use std::io::Write;
 use std::ops::Range;
 
-use sealwright::file::Decryptor;
+use sealwright::file::{Decryptor, Info, Plaintext};
 
-use crate::failure::{Result, note};
-use crate::keys::{Loader, Opener};
-use crate::source::Source;
+use crate::failure::Result;
+use crate::keys::{Loader, Opener, warn_if_unchecked};
+use crate::source::{Input, Source};
 use crate::target::Target;
-use crate::{args, progress, streams};
+use crate::{args, salvage, streams};
 
-/// Decrypts to `output`, or without one only verifies.
-pub fn run(args: &args::Read, output: Option<&args::Output>) -> Result<()> {
-    let mut loader = Loader::new(Some(streams::or_stdin(args.input.as_deref())));
-    let mut opener = Opener::load(&mut loader, &args.keys)?;
-    let mut source = Source::open(args.input.as_deref())?;
-    let mut target = output
-        .map(|output| {
-            opener.keyrings.protect_from(output, &mut loader);
-            Target::open(output, loader.protected())
-        })
-        .transpose()?;
-    if let Some(target) = target.as_mut().filter(|target| target.is_terminal()) {
+pub fn run(args: &args::Decrypt) -> Result<()> {
+    let (path, output) = (args.input.as_deref(), &args.output);
+    let mut loader = Loader::new(Some(streams::or_stdin(path)));
+    let mut opener =
+        Opener::load(&mut loader, &args.read.keys)?.trust(&mut loader, &args.read.trust)?;
+    let context = args.read.keys.common.context(path)?;
+    let mut source = Source::open(path)?;
+    opener.keyrings.protect_from(output, &mut loader);
+    let mut target = Target::open(output, loader.protected())?;
+    if target.is_terminal() {
         source.progress.hide();
-        target.text_only = output.is_some_and(|output| output.output.is_none());
+        target.text_only = output.output.is_none();
     }
-    let decryptor = opener.unlock()?;
+    let decryptor = opener.unlock(context)?;
 
-    let (name, range) = (source.name.clone(), args.range.clone());
+    let (name, range) = (source.name.clone(), args.read.range.clone());
     let explain = |error| opener.explain(&name, error);
-    if let Some(mut target) = target {
-        copy(&decryptor, source, range, &mut target).map_err(explain)?;
-        return target.commit();
+    if args.salvage {
+        let input = source
+            .into_input(true)
+            .map_err(|error| explain(error.into()))?;
+        let salvaged = decryptor.salvage(input, &mut target).map_err(explain)?;
+        target.commit()?;
+        return salvage::report(&name, &salvaged);
     }
-    let len = copy(&decryptor, source, range, io::sink()).map_err(explain)?;
-    if io::stderr().is_terminal() {
-        progress::clear();
-        note(format_args!("{name}: {len} bytes are authentic."));
-    }
-    Ok(())
+    let mut plaintext = open(&decryptor, source, range.is_some()).map_err(explain)?;
+    let info = plaintext.info();
+    warn_if_unchecked(
+        &name,
+        info.is_some_and(Info::is_signed),
+        info.and_then(Info::signer).is_some(),
+    );
+    let is_ours = info.is_some();
+    copy(&mut plaintext, range, &mut target).map_err(|error| match error {
+        sealwright::Error::Damaged { skipped: false, .. } if is_ours => {
+            explain(error).advise("--salvage gives all that is left")
+        }
+        error => explain(error),
+    })?;
+    target.commit()
 }
 
-fn copy(
+/// Unless only a part is wanted, the file is read in order, so that one that was cut still gives its start.
+pub fn open(
     decryptor: &Decryptor,
     mut source: Source,
-    range: Option<Range<u64>>,
-    output: impl Write + Send,
-) -> sealwright::Result<u64> {
-    source.announce();
-    if source.is_terminal() {
-        // What is pasted is read first, or a prompt would take its next line for the passphrase.
-        let mut pasted = Vec::new();
-        source.read_to_end(&mut pasted)?;
-        return copy_part(decryptor, Cursor::new(pasted), range, output);
-    }
-    if range.is_some() {
+    is_partial: bool,
+) -> sealwright::Result<Plaintext<Input>> {
+    if is_partial {
         source.progress.set_total(None);
     }
-    copy_part(decryptor, source, range, output)
+    decryptor.open(source.into_input(is_partial)?)
 }
 
-fn copy_part(
-    decryptor: &Decryptor,
-    input: impl Read + Seek + Send,
+pub fn copy(
+    plaintext: &mut Plaintext<Input>,
     range: Option<Range<u64>>,
     output: impl Write + Send,
 ) -> sealwright::Result<u64> {
     match range {
-        Some(range) => decryptor.open(input)?.copy_range(range, output),
-        // In order, so that a file that was cut still gives its first part.
-        None => decryptor.decrypt(input, output),
+        Some(range) => plaintext.copy_range(range, output),
+        None => plaintext.copy_to(output),
     }
 }

@@ -12,7 +12,7 @@ use crate::child::Child;
 use crate::failure::{Failure, Result};
 use crate::gate::Gate;
 use crate::keyring::NewKeyring;
-use crate::keys::{Keyrings, Loader, Origin, Readers, Recipients};
+use crate::keys::{Keyrings, Loader, Origin, Readers, Recipients, Signing};
 use crate::source::Source;
 use crate::target::Target;
 use crate::{args, signals, streams};
@@ -22,6 +22,7 @@ pub fn run(args: &args::Encrypt) -> Result<()> {
     check_options(args)?;
     let mut loader = Loader::new((!args.exec).then(|| streams::or_stdin(input)));
     let mut readers = readers(args, &mut loader)?;
+    let signing = Signing::load(&mut loader, args.sign.as_deref())?;
     let mut keyrings = Keyrings::new(&mut loader, &args.unlock)?;
     let origin = Origin::either(args.key.as_deref(), args.key_command.as_deref());
     let keyring = origin
@@ -49,7 +50,7 @@ pub fn run(args: &args::Encrypt) -> Result<()> {
     if let Some(keyring) = keyring {
         readers = readers.keyring(keyrings.keyring(keyring)?);
     }
-    let encryptor = readers.ask()?;
+    let encryptor = signing.unlock_for(readers.ask()?)?;
 
     // No ciphertext may exist without its key. A stream gets the key before its first byte; a file
     // gets it just before its name, so that a failed run leaves neither.
@@ -109,7 +110,9 @@ fn seal(
         None => writer.copy_from(source),
     }
     .map_err(about)?;
-    child.map_or(Ok(()), |child| child.finish("the file was not finished"))?;
+    child.map_or(Ok(()), |child| {
+        child.finish(&args.exec_ok, "the file was not finished")
+    })?;
     signals::obey();
     writer.finish().map_err(about)?;
     Ok(gate.into_target())
@@ -140,6 +143,16 @@ fn check_options(args: &args::Encrypt) -> Result<()> {
             args.common.context.is_some(),
             "it is bound to no context",
         ),
+        (
+            "--context-from-name",
+            args.common.context_from_name,
+            "it is bound to no context",
+        ),
+        (
+            "--sign",
+            args.sign.is_some(),
+            "it has no place for a signature",
+        ),
         ("--pad", args.pad, "it has no padding"),
         ("--mode", args.mode.is_some(), SETTINGS),
         ("--permutation", args.permutation.is_some(), SETTINGS),
@@ -169,7 +182,7 @@ fn check_options(args: &args::Encrypt) -> Result<()> {
 fn readers(args: &args::Encrypt, loader: &mut Loader<'_>) -> Result<Readers> {
     let mut encryptor = Encryptor::new()
         .format(args.format.0)
-        .context(args.common.context())
+        .context(args.common.context(args.output.output.as_deref())?)
         .threads(args.common.threads())
         .pad(args.pad)
         .armor(args.armor);
@@ -181,12 +194,7 @@ fn readers(args: &args::Encrypt, loader: &mut Loader<'_>) -> Result<Readers> {
     }
     let passphrase = loader.passphrase(&args.passphrase)?;
     let mut recipients = Recipients::default();
-    for path in &args.recipients_file {
-        let name = streams::or_stdin(Some(path)).display().to_string();
-        for entry in loader.recipients_file(path)? {
-            recipients.add(&name, entry);
-        }
-    }
+    recipients.add_files(loader, &args.recipients_file)?;
     recipients.add_arguments("-r", &args.recipient);
     let encryptor = recipients.finish(encryptor, Some(args.skip_unusable_recipients))?;
     Readers::new(encryptor, passphrase, args.passphrase.prompt, &args.cost)

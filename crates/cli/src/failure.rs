@@ -17,14 +17,21 @@ pub struct Failure {
     text: String,
     /// Whether the output has taken its name all the same.
     pub changed_file: bool,
+    /// Whether the files that are still to come would fail in the same way.
+    pub concerns_all: bool,
 }
 
 impl Failure {
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self::bare(kind, format!("sealwright: {message}"))
+    }
+
+    fn bare(kind: ErrorKind, text: String) -> Self {
         Self {
             kind,
-            text: format!("sealwright: {message}"),
+            text,
             changed_file: false,
+            concerns_all: false,
         }
     }
 
@@ -39,11 +46,7 @@ impl Failure {
                 Ok(failure) => return failure,
                 // Whoever reads our output has seen enough, as `head` does.
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-                    return Self {
-                        kind: ErrorKind::Io,
-                        text: String::new(),
-                        changed_file: false,
-                    };
+                    return Self::bare(ErrorKind::Io, String::new());
                 }
                 Err(error) => Error::Io(error),
             },
@@ -122,25 +125,44 @@ impl Failure {
         }
     }
 
+    pub fn for_all(self) -> Self {
+        Self {
+            concerns_all: true,
+            ..self
+        }
+    }
+
+    /// The same exit code with another message.
+    pub fn saying(self, message: impl Display) -> Self {
+        Self::new(self.kind, message)
+    }
+
+    /// The message, for a place that names `subject` already.
+    pub fn cause(&self, subject: &str) -> &str {
+        let message = self.text.strip_prefix("sealwright: ").unwrap_or(&self.text);
+        let rest = message.strip_prefix(subject);
+        rest.and_then(|it| it.strip_prefix(": ")).unwrap_or(message)
+    }
+
+    pub fn code(&self) -> u8 {
+        match self.kind {
+            ErrorKind::Rejected => 1,
+            ErrorKind::Usage => 2,
+            ErrorKind::Io => 3,
+        }
+    }
+
     pub fn report(self) -> ExitCode {
         if !self.text.is_empty() {
             note(&self.text);
         }
-        ExitCode::from(match self.kind {
-            ErrorKind::Rejected => 1,
-            ErrorKind::Usage => 2,
-            ErrorKind::Io => 3,
-        })
+        self.code().into()
     }
 }
 
 impl From<clap::Error> for Failure {
     fn from(error: clap::Error) -> Self {
-        Self {
-            kind: ErrorKind::Usage,
-            text: error.to_string().trim_end().into(),
-            changed_file: false,
-        }
+        Self::bare(ErrorKind::Usage, error.to_string().trim_end().into())
     }
 }
 

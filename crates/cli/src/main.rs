@@ -1,6 +1,7 @@
 //! The `sealwright` command: arguments, messages and progress. The library does the rest.
 
 mod args;
+mod batch;
 mod child;
 mod decrypt;
 mod dropped;
@@ -16,11 +17,13 @@ mod manual;
 mod progress;
 mod prompt;
 mod rewrite;
+mod salvage;
 mod signals;
 mod size;
 mod source;
 mod streams;
 mod target;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -28,7 +31,6 @@ use clap::Parser;
 
 use crate::args::{Cli, Command};
 use crate::failure::{Failure, Result};
-use crate::rewrite::Depth;
 
 fn main() -> ExitCode {
     signals::watch_children();
@@ -56,11 +58,11 @@ fn run(command: Command) -> Result<()> {
         Command::Key(command) => keyring::run(&command),
         Command::Rotate(args) => keyring::rotate(&args),
         Command::Encrypt(args) => encrypt::run(&args),
-        Command::Decrypt { read, output } => decrypt::run(&read, Some(&output)),
-        Command::Verify(read) => decrypt::run(&read, None),
-        Command::Inspect { json, input } => inspect::run(input.as_deref(), json),
-        Command::Rewrap(args) => rewrite::run(&args, Depth::Slots),
-        Command::Rekey(args) => rewrite::run(&args, Depth::Data),
+        Command::Decrypt(args) => decrypt::run(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Rewrap(args) => rewrite::rewrap(&args),
+        Command::Rekey(args) => rewrite::rekey(&args),
         Command::Completions { shell } => streams::print(manual::completions(shell)),
         Command::Manual => streams::print(manual::page()?),
     }

@@ -1,7 +1,7 @@
 //! The input, with its name in any error.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Seek, SeekFrom};
+use std::io::{self, Cursor, IsTerminal, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -22,12 +22,17 @@ pub struct Source {
     pub progress: Progress,
 }
 
+/// What messages call the input at `path`.
+pub fn name(path: Option<&Path>) -> String {
+    named(path).map_or(STDIN.into(), |path| path.display().to_string())
+}
+
 impl Source {
     pub fn open(path: Option<&Path>) -> Result<Self> {
-        let (file, name) = match named(path) {
-            Some(path) => (streams::open(path), path.display().to_string()),
-            None => (streams::stdin(), STDIN.into()),
-        };
+        let (file, name) = (
+            named(path).map_or_else(streams::stdin, streams::open),
+            name(path),
+        );
         Self::new(file.map_err(|error| Failure::about(&name, error))?, name)
     }
 
@@ -68,6 +73,20 @@ impl Source {
         }
     }
 
+    /// Reads all that is pasted into a terminal at once, or a prompt would take its next line for the
+    /// passphrase. Unless the result `may_seek`, it refuses to.
+    pub fn into_input(mut self, may_seek: bool) -> io::Result<Input> {
+        self.announce();
+        let mut pasted = Vec::new();
+        let inner: Box<dyn Seekable> = match self.is_terminal() {
+            true => self
+                .read_to_end(&mut pasted)
+                .map(|_| Box::new(Cursor::new(pasted)))?,
+            false => Box::new(self),
+        };
+        Ok(Input { inner, may_seek })
+    }
+
     /// A log that grows is worth encrypting, but a database that was written to meanwhile is not.
     fn warn_if_changed(&mut self) {
         let now = self.file.get_ref().metadata().and_then(|it| it.modified());
@@ -102,5 +121,30 @@ impl Seek for Source {
         // The kind tells the library whether to read in order instead.
         (self.file.seek(to))
             .map_err(|error| io::Error::new(error.kind(), Failure::about(&self.name, error)))
+    }
+}
+
+trait Seekable: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Seekable for T {}
+
+/// An encrypted file, ready to be opened.
+pub struct Input {
+    inner: Box<dyn Seekable>,
+    may_seek: bool,
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner.read(buffer)
+    }
+}
+
+impl Seek for Input {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        match self.may_seek {
+            true => self.inner.seek(to),
+            false => Err(io::ErrorKind::NotSeekable.into()),
+        }
     }
 }

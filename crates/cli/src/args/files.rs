@@ -2,14 +2,15 @@
 
 use std::ffi::OsString;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValue;
-use clap::{ArgGroup, Args, ValueEnum, ValueHint};
+use clap::{Args, ValueEnum, ValueHint};
 use sealwright::{file, flex};
 
-use super::{Cost, Keys, Passphrase, Unlock};
-use crate::size;
+use super::{Cost, Keys, Passphrase, Trust, Unlock};
+use crate::failure::{Failure, Result};
+use crate::{size, streams};
 
 #[derive(Args)]
 pub struct Encrypt {
@@ -38,6 +39,9 @@ pub struct Encrypt {
     pub cost: Cost,
     #[command(flatten)]
     pub unlock: Unlock,
+    /// Sign with this SSH private key, or with this public key through ssh-agent
+    #[arg(long, value_name = "SSH_KEY")]
+    pub sign: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
     /// An age file is for public keys or one passphrase, and has no other settings
@@ -60,6 +64,9 @@ pub struct Encrypt {
     /// Encrypt the output of COMMAND, and finish the file only if it exits with 0
     #[arg(long, requires = "command", conflicts_with = "input")]
     pub exec: bool,
+    /// Other exit codes of COMMAND that count as success, such as 0,1 for tar
+    #[arg(long, value_name = "CODES", requires = "exec", value_delimiter = ',')]
+    pub exec_ok: Vec<u8>,
     /// The file to encrypt [default: standard input]
     #[arg(value_name = "IN")]
     pub input: Option<PathBuf>,
@@ -73,36 +80,61 @@ pub struct Encrypt {
 pub struct Read {
     #[command(flatten)]
     pub keys: Keys,
+    #[command(flatten)]
+    pub trust: Trust,
     /// Only LENGTH bytes from offset START, such as 1G:4K; without LENGTH, to the end
     #[arg(long, value_name = "START:LENGTH", value_parser = size::parse_range)]
     pub range: Option<Range<u64>>,
+}
+
+#[derive(Args)]
+pub struct Decrypt {
+    #[command(flatten)]
+    pub read: Read,
+    /// Give all that is authentic in a damaged file, with zeros in the holes, and list what is lost
+    #[arg(long, conflicts_with = "range")]
+    pub salvage: bool,
+    #[command(flatten)]
+    pub output: Output,
     /// The encrypted file [default: standard input]
     #[arg(value_name = "IN")]
     pub input: Option<PathBuf>,
 }
 
-/// The options of `rewrap` and `rekey`.
 #[derive(Args)]
-#[command(group = ArgGroup::new("to").required(true).multiple(true))]
-pub struct Rewrite {
+pub struct Verify {
+    #[command(flatten)]
+    pub read: Read,
+    #[command(flatten)]
+    pub report: Report,
+}
+
+#[derive(Args)]
+pub struct Inspect {
     #[command(flatten)]
     pub keys: Keys,
-    /// Let the primary key of this keyring open the file
-    #[arg(long, value_name = "KEYRING", group = "to")]
-    pub to_key: Option<PathBuf>,
-    /// Let this age, plugin or SSH public key open the file; may be repeated
-    #[arg(long, value_name = "AGE_RECIPIENT", group = "to")]
-    pub to_recipient: Vec<String>,
-    /// Go on without any public key that cannot be used, such as an ECDSA one
-    #[arg(long)]
-    pub skip_unusable_recipients: bool,
-    /// Let the passphrase on the first line of this file open the file
-    #[arg(long, value_name = "FILE", group = "to")]
-    pub to_passphrase_file: Option<PathBuf>,
     #[command(flatten)]
-    pub cost: Cost,
-    /// The encrypted file to replace. Afterwards only the --to options open it
-    pub file: PathBuf,
+    pub report: Report,
+}
+
+/// The files to report on.
+#[derive(Args)]
+pub struct Report {
+    /// Print a JSON object for each file
+    #[arg(long)]
+    pub json: bool,
+    /// The encrypted files [default: standard input]
+    #[arg(value_name = "IN")]
+    inputs: Vec<PathBuf>,
+}
+
+impl Report {
+    pub fn inputs(&self) -> Vec<&Path> {
+        match &self.inputs[..] {
+            [] => vec![Path::new("-")],
+            inputs => inputs.iter().map(PathBuf::as_path).collect(),
+        }
+    }
 }
 
 #[derive(Args)]
@@ -110,14 +142,24 @@ pub struct Common {
     /// Text that the file is bound to. It is not stored, and is needed to open the file
     #[arg(long, value_name = "TEXT")]
     pub context: Option<String>,
+    /// Take the encrypted file's name, without its directory, as the context
+    #[arg(long, conflicts_with = "context")]
+    pub context_from_name: bool,
     /// Use up to N threads [default: one for each core, up to 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     threads: Option<u16>,
 }
 
 impl Common {
-    pub fn context(&self) -> &str {
-        self.context.as_deref().unwrap_or_default()
+    /// The context of the encrypted file at `path`.
+    pub fn context<'a>(&'a self, path: Option<&'a Path>) -> Result<&'a [u8]> {
+        if !self.context_from_name {
+            return Ok(self.context.as_deref().unwrap_or_default().as_bytes());
+        }
+        let name = streams::named(path).and_then(Path::file_name);
+        name.map(|name| name.as_encoded_bytes()).ok_or_else(|| {
+            Failure::usage("--context-from-name needs an encrypted file with a name, not a stream")
+        })
     }
 
     /// The number as the library takes it, where 0 leaves the choice to the library.

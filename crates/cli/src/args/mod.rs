@@ -2,15 +2,15 @@
 
 mod files;
 mod keyrings;
+mod rewrite;
 mod secrets;
-
-use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-pub use self::files::{Encrypt, Output, Read, Rewrite};
+pub use self::files::{Decrypt, Encrypt, Inspect, Output, Read, Verify};
 pub use self::keyrings::{Change, Key, Keygen, List, NewLock};
-pub use self::secrets::{Cost, Keys, Passphrase, Unlock};
+pub use self::rewrite::{Rekey, Rewrap, Rewrite};
+pub use self::secrets::{Cost, Keys, Passphrase, Trust, Unlock};
 
 const OVERVIEW: &str = "\
 Examples:
@@ -19,9 +19,9 @@ Examples:
 
 Exit codes:
   0  done
-  1  the input is not authentic, or no key fits
+  1  the input is not authentic or not trusted, or no key fits
   2  wrong usage, an unusable key file, or a keyring that does not unlock
-  3  an I/O error, or a failed plugin, --key-command or --exec command";
+  3  an I/O error, or a failed plugin, agent, --key-command or --exec command";
 
 /// Encrypt files and streams under keys, passphrases and public keys
 #[derive(Parser)]
@@ -59,6 +59,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   sealwright encrypt -k my.key -o notes.swr notes.txt
   sealwright encrypt -k my.key -o photos.swr --exec -- tar -c photos
+  sealwright encrypt -k my.key --sign id_ed25519 -o signed.swr notes.txt
   sealwright encrypt -R id_ed25519.pub --armor notes.txt
   sealwright encrypt --format age -R id_ed25519.pub -o notes.age notes.txt")]
     Encrypt(Encrypt),
@@ -67,38 +68,34 @@ pub enum Command {
     #[command(after_help = "Examples:
   sealwright decrypt -k my.key -o notes-copy.txt notes.swr
   sealwright decrypt -k my.key photos.swr | tar -t
-  sealwright decrypt -k my.key --range 1K:512 -o part.bin photos.swr")]
-    Decrypt {
-        #[command(flatten)]
-        read: Read,
-        #[command(flatten)]
-        output: Output,
-    },
+  sealwright decrypt -k my.key --range 1K:512 -o part.bin photos.swr
+  sealwright decrypt -k my.key --salvage -o rescued.tar photos.swr")]
+    Decrypt(Decrypt),
 
-    /// Check that a file is whole and authentic, and write nothing
-    #[command(after_help = "Examples:\n  sealwright verify -k my.key notes.swr")]
-    Verify(Read),
+    /// Check that files are whole and authentic, and who signed them
+    #[command(after_help = "Examples:
+  sealwright verify -k my.key notes.swr photos.swr
+  sealwright verify -k my.key --signers id_ed25519.pub --json signed.swr")]
+    Verify(Verify),
 
-    /// Show a file's settings and which keys open it; needs no key
-    #[command(after_help = "Examples:\n  sealwright inspect --json notes.swr")]
-    Inspect {
-        /// Print one JSON object
-        #[arg(long)]
-        json: bool,
-        /// The encrypted file [default: standard input]
-        #[arg(value_name = "IN")]
-        input: Option<PathBuf>,
-    },
+    /// Show the settings and slots of files. It needs no key, and with keys says which slots they open
+    #[command(after_help = "Examples:
+  sealwright inspect --json notes.swr
+  sealwright inspect -k my.key notes.swr")]
+    Inspect(Inspect),
 
-    /// Replace who can open a file, without encrypting its data again; not for leaked keys
-    #[command(after_help = "Examples:\n  sealwright rewrap -k my.key --to-key my.key notes.swr")]
-    Rewrap(Rewrite),
+    /// Change who can open files, without encrypting their data again; not for leaked keys
+    #[command(after_help = "Examples:
+  sealwright rewrap -k my.key --to-key my.key notes.swr photos.swr
+  sealwright rewrap -k my.key --add-recipients-file id_ed25519.pub notes.swr
+  sealwright rewrap -k my.key --remove-slot 2 notes.swr")]
+    Rewrap(Rewrap),
 
-    /// Replace who can open a file, and encrypt its data again; converts an age file
+    /// Replace who can open files, and encrypt their data again; converts age files
     #[command(after_help = "Examples:
   sealwright rekey -k my.key --to-key backup.key notes.swr
   sealwright rekey -i id_ed25519 --to-key my.key notes.age")]
-    Rekey(Rewrite),
+    Rekey(Rekey),
 
     /// Print the completion script for a shell
     #[command(after_help = "Examples:\n  sealwright completions bash > sealwright.bash")]

@@ -37,6 +37,15 @@ impl Keys {
     }
 }
 
+/// Whose files count.
+#[derive(Args)]
+pub struct Trust {
+    /// Refuse a file unless a key in this list signed it: public keys, or OpenSSH's allowed_signers
+    /// format; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub signers: Vec<PathBuf>,
+}
+
 /// What opens a locked keyring.
 #[derive(Args)]
 #[group(skip)]

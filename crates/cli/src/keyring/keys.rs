@@ -55,7 +55,7 @@ fn print(mut target: Target, text: &str) -> Result<()> {
 
 pub fn add(args: &args::Change) -> Result<()> {
     let (path, name) = (&args.keyring, args.keyring.display());
-    let mut loader = Loader::new(Some(path));
+    let mut loader = Loader::new([path.as_path()]);
     let mut keyring = InPlace::open(&mut loader, path, &args.unlock)?;
     let target = Target::stdout(&loader.protected())?;
     keyring.unlock()?;
@@ -111,7 +111,7 @@ fn change(
     change: impl FnOnce(&mut KeyringFile) -> sealwright::Result<String>,
 ) -> Result<()> {
     let path = &args.keyring;
-    let mut keyring = InPlace::open(&mut Loader::new(Some(path)), path, &args.unlock)?;
+    let mut keyring = InPlace::open(&mut Loader::new([path.as_path()]), path, &args.unlock)?;
     keyring.unlock()?;
     let before = Before::of(path);
     note(keyring.change(change)?);

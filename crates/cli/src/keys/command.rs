@@ -40,7 +40,7 @@ pub fn run(text: &OsStr, name: &str) -> Result<KeyringFile> {
     let keyring = KeyringFile::read(&mut output);
     // One that went past the limit is not waited for, but killed as it is dropped.
     if output.has_ended || keyring.is_ok() {
-        child.finish("what it printed does not count")?;
+        child.finish(&[], "what it printed does not count")?;
     }
     signals::obey();
     keyring.map_err(|error| Failure::bad_key(format_args!("the output of {name}"), error))

@@ -10,6 +10,7 @@ mod keyrings;
 mod opener;
 mod readers;
 mod recipients;
+mod signing;
 mod unlocker;
 
 use std::ffi::OsStr;
@@ -21,10 +22,11 @@ use sealwright::{Error, Passphrase, Recipient};
 use zeroize::Zeroizing;
 
 pub use self::command::is_inside as is_in_key_command;
-pub use self::keyrings::{Keyrings, Origin};
+pub use self::keyrings::{Handle, Keyrings, Origin};
 pub use self::opener::Opener;
 pub use self::readers::{NewLock, Readers};
-pub use self::recipients::Recipients;
+pub use self::recipients::{Recipients, warn_of_mix};
+pub use self::signing::{Signing, warn_if_unchecked};
 pub use self::unlocker::Unlocker;
 use crate::failure::{Failure, Result};
 use crate::prompt::has_terminal;
@@ -36,16 +38,16 @@ const BLANKS_COUNT: &str = "blanks at the ends of the file's first line count";
 
 /// Loads key files, and remembers them so that the output is none of them.
 pub struct Loader<'a> {
-    /// Where the data comes from, unless from a command.
-    input: Option<&'a Path>,
+    /// Where the data comes from. There is none if it comes from a command.
+    inputs: Vec<&'a Path>,
     loaded: Vec<PathBuf>,
     key_files: Options,
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(input: Option<&'a Path>) -> Self {
+    pub fn new(inputs: impl IntoIterator<Item = &'a Path>) -> Self {
         Self {
-            input,
+            inputs: inputs.into_iter().collect(),
             loaded: Vec::new(),
             key_files: Options::new(),
         }
@@ -57,7 +59,7 @@ impl<'a> Loader<'a> {
 
     /// Options for an output that is neither the input nor a key file.
     pub fn protected(&self) -> Options {
-        self.input
+        self.inputs
             .iter()
             .fold(self.key_files.clone(), Options::protect)
     }
@@ -75,7 +77,7 @@ impl<'a> Loader<'a> {
         read: impl FnOnce(&Path) -> sealwright::Result<T>,
     ) -> Result<T> {
         let path = streams::or_stdin(Some(path));
-        if self.input.is_some_and(|input| is_same_stream(input, path)) {
+        if self.inputs.iter().any(|input| is_same_stream(input, path)) {
             return Err(Failure::usage(
                 "the data and a key or passphrase cannot come from the same stream",
             ));
@@ -95,13 +97,18 @@ impl<'a> Loader<'a> {
         read(path).map_err(|error| Failure::bad_key(path.display(), error))
     }
 
-    pub fn recipients_file(&mut self, path: &Path) -> Result<Vec<sealwright::Result<Recipient>>> {
+    fn recipients_file(&mut self, path: &Path) -> Result<Vec<sealwright::Result<Recipient>>> {
         self.load(path, |path| {
             from_stdin(path)?.map_or_else(|| Recipient::load_each(path), Recipient::parse_each)
         })
     }
 
-    pub fn passphrase_file(&mut self, path: &Path) -> Result<Passphrase> {
+    /// The passphrase in the file at `path`, if that is given.
+    pub fn any_passphrase_file(&mut self, path: Option<&Path>) -> Result<Option<Passphrase>> {
+        path.map(|path| self.passphrase_file(path)).transpose()
+    }
+
+    fn passphrase_file(&mut self, path: &Path) -> Result<Passphrase> {
         self.load(path, |path| Passphrase::read(streams::open(path)?))
     }
 

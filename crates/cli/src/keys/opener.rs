@@ -1,11 +1,13 @@
 //! All that the user offers to open a file with.
 
+use std::sync::Arc;
+
 use sealwright::file::Decryptor;
-use sealwright::{Error, Passphrase};
+use sealwright::{Error, Passphrase, Signers};
 
 use super::identities::Identities;
 use super::keyrings::{Handle, Keyrings, Origin};
-use super::{BLANKS_COUNT, Loader};
+use super::{BLANKS_COUNT, Loader, signing};
 use crate::args;
 use crate::failure::{Failure, Result};
 use crate::prompt::{Question, has_terminal};
@@ -17,6 +19,10 @@ pub struct Opener<'a> {
     /// All the keyrings of the command, and those of them that may open the file.
     pub keyrings: Keyrings<'a>,
     offered: Vec<Handle>,
+    signers: Vec<Signers>,
+    question: Arc<Question>,
+    /// Made for the first file that needs it.
+    decryptor: Option<Decryptor>,
 }
 
 impl<'a> Opener<'a> {
@@ -36,20 +42,40 @@ impl<'a> Opener<'a> {
             identities: Identities::load(loader, &args.identity, has_others)?,
             keyrings,
             offered,
+            signers: Vec::new(),
+            question: Arc::new(Question::new(None)),
+            decryptor: None,
         })
     }
 
-    /// Runs the key commands and unlocks the keyrings, which may prompt.
-    pub fn unlock(&mut self) -> Result<Decryptor> {
+    pub fn trust(mut self, loader: &mut Loader<'_>, args: &args::Trust) -> Result<Self> {
+        for path in &args.signers {
+            self.signers.push(signing::load_signers(loader, path)?);
+        }
+        Ok(self)
+    }
+
+    /// A decryptor for the next file. The first call runs the key commands and unlocks the keyrings,
+    /// which may prompt.
+    pub fn unlock(&mut self, context: &[u8]) -> Result<Decryptor> {
+        let decryptor = match self.decryptor.take() {
+            Some(decryptor) => decryptor,
+            None => self.first_decryptor().map_err(Failure::for_all)?,
+        };
+        self.question.next_file();
+        Ok(self.decryptor.insert(decryptor).clone().context(context))
+    }
+
+    fn first_decryptor(&mut self) -> Result<Decryptor> {
         let args = self.args;
         let mut decryptor = (self.identities)
             .decryptor(args.unlock.max_passphrase_memory)
-            .context(args.common.context())
             .threads(args.common.threads());
+        decryptor = self.signers.iter().fold(decryptor, Decryptor::signers);
         if let Some(passphrase) = &self.passphrase {
             decryptor = decryptor.passphrase(passphrase);
         } else if args.passphrase.prompt || (args.is_empty() && has_terminal()) {
-            let question = Question::new(None);
+            let question = Arc::clone(&self.question);
             decryptor = decryptor.ask_passphrase(move || question.for_file());
         }
         self.keyrings.unlock()?;
@@ -71,6 +97,10 @@ impl<'a> Opener<'a> {
             }
             Error::WrongPassphrase if self.args.passphrase.passphrase_file.is_some() => {
                 Failure::about(name, error).advise(BLANKS_COUNT)
+            }
+            Error::WrongContext if self.args.common.context_from_name => {
+                Failure::about(name, error)
+                    .advise("if it was renamed, give its first name with --context")
             }
             _ => self.identities.blame(name, error),
         }

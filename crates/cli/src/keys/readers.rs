@@ -94,9 +94,8 @@ impl NewLock {
         let mut recipients = Recipients::default();
         recipients.add_arguments("--to-recipient", &args.to_recipient);
         let encryptor = recipients.finish(Encryptor::new(), None)?;
-        let passphrase =
-            (args.to_passphrase_file.as_deref()).map(|path| loader.passphrase_file(path));
-        let readers = Readers::new(encryptor, passphrase.transpose()?, asks, &args.cost)?;
+        let passphrase = loader.any_passphrase_file(args.to_passphrase_file.as_deref())?;
+        let readers = Readers::new(encryptor, passphrase, asks, &args.cost)?;
         if args.names_nobody() && !asks {
             return Ok(None);
         }

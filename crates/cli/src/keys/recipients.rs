@@ -1,9 +1,13 @@
 //! Gathering the public keys that a file is for.
 
+use std::path::PathBuf;
+
 use sealwright::Recipient;
 use sealwright::file::Encryptor;
 
+use super::Loader;
 use crate::failure::{Failure, Result, note};
+use crate::streams;
 
 #[derive(Default)]
 pub struct Recipients {
@@ -20,7 +24,17 @@ impl Recipients {
         }
     }
 
-    pub fn add(&mut self, subject: &str, parsed: sealwright::Result<Recipient>) {
+    pub fn add_files(&mut self, loader: &mut Loader<'_>, paths: &[PathBuf]) -> Result<()> {
+        for path in paths {
+            let name = streams::or_stdin(Some(path)).display().to_string();
+            for entry in loader.recipients_file(path)? {
+                self.add(&name, entry);
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, subject: &str, parsed: sealwright::Result<Recipient>) {
         match parsed {
             Ok(recipient) => self.usable.push(recipient),
             Err(error) => self.unusable.push(Failure::bad_key(subject, error)),
@@ -41,11 +55,15 @@ impl Recipients {
         }
         let encryptor = self.usable.iter().fold(encryptor, Encryptor::recipient);
         if encryptor.mixes_post_quantum() {
-            note(
-                "Warning: the file has a classical recipient beside a post-quantum one, so a \
-                 quantum computer could open it.",
-            );
+            warn_of_mix("the file");
         }
         Ok(encryptor)
     }
+}
+
+pub fn warn_of_mix(name: &str) {
+    note(format_args!(
+        "Warning: {name} has a classical recipient beside a post-quantum one, so a quantum \
+         computer could open it."
+    ));
 }

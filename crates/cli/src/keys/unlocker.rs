@@ -17,10 +17,7 @@ pub struct Unlocker<'a> {
 
 impl<'a> Unlocker<'a> {
     pub fn load(loader: &mut Loader<'_>, args: &'a args::Unlock) -> Result<Self> {
-        let passphrase = args.unlock_passphrase_file.as_deref();
-        let passphrase = passphrase
-            .map(|path| loader.passphrase_file(path))
-            .transpose()?;
+        let passphrase = loader.any_passphrase_file(args.unlock_passphrase_file.as_deref())?;
         Ok(Self {
             args,
             identities: Identities::load(loader, &args.unlock_identity, passphrase.is_some())?,

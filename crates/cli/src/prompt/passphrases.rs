@@ -1,7 +1,7 @@
 //! Asking for a passphrase, and asking again after a slip.
 
 use std::io;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use sealwright::{Error, Passphrase};
 use zeroize::Zeroizing;
@@ -54,11 +54,20 @@ fn ask_twice(first: Input) -> sealwright::Result<Passphrase> {
     Ok(passphrase)
 }
 
-/// The question for one passphrase that exists. The library puts it again only after a wrong answer.
+/// The question for one passphrase that exists. The library puts it again only after a wrong answer,
+/// or for another file.
 pub struct Question {
     text: String,
-    was_asked: AtomicBool,
-    was_declined: AtomicBool,
+    answers: Mutex<Answers>,
+}
+
+#[derive(Default)]
+struct Answers {
+    typed: Vec<Zeroizing<Vec<u8>>>,
+    /// How often it was asked.
+    count: u32,
+    /// After the file for which they were typed: how many of them are yet to be tried on this one.
+    untried: Option<usize>,
 }
 
 impl Question {
@@ -68,21 +77,39 @@ impl Question {
             text: name.map_or("Passphrase: ".into(), |name| {
                 format!("Passphrase for {name}: ")
             }),
-            was_asked: AtomicBool::new(false),
-            was_declined: AtomicBool::new(false),
+            answers: Mutex::default(),
         }
     }
 
+    fn answers(&self) -> MutexGuard<'_, Answers> {
+        self.answers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// If it has been asked, what was typed then answers it from now on, the last line first.
+    pub fn next_file(&self) {
+        let mut answers = self.answers();
+        answers.untried = (answers.count > 0).then_some(answers.typed.len());
+    }
+
     fn ask(&self) -> sealwright::Result<Zeroizing<Vec<u8>>> {
-        if self.was_declined.load(Ordering::Relaxed) {
-            return Err(Error::Usage("no passphrase was typed"));
+        const NONE: Error = Error::Usage("no passphrase was typed");
+        let answers = &mut *self.answers();
+        if let Some(untried) = &mut answers.untried {
+            *untried = untried.checked_sub(1).ok_or(NONE)?;
+            return Ok(answers.typed[*untried].clone());
         }
-        let input = match self.was_asked.swap(true, Ordering::Relaxed) {
-            true => retry("that did not open it"),
-            false => Input::Hidden,
+        let input = match answers.count {
+            0 => Input::Hidden,
+            // An empty line or the end of the input gave up.
+            count if answers.typed.len() < count as usize => return Err(NONE),
+            TRIES.. => return Err(Error::Usage("a wrong passphrase was typed three times")),
+            _ => retry("that did not open it"),
         };
+        answers.count += 1;
         let line = read_line(&self.text, input)?;
-        self.was_declined.store(line.is_empty(), Ordering::Relaxed);
+        if !line.is_empty() {
+            answers.typed.push(line.clone());
+        }
         Ok(line)
     }
 

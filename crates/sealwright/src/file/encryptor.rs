@@ -230,13 +230,21 @@ impl Encryptor {
     /// then open the file through the classical one, so tell the user.
     #[cfg(feature = "age")]
     pub fn mixes_post_quantum(&self) -> bool {
-        let kinds = || {
-            self.readers
-                .recipients
-                .iter()
-                .map(crate::Recipient::is_post_quantum)
-        };
-        kinds().any(|it| it) && kinds().any(|it| !it)
+        self.mixes_post_quantum_with(&[])
+    }
+
+    /// The same, counting those of a file's `slots` that this encryptor [keeps](Self::keep_slots_except).
+    #[cfg(feature = "age")]
+    pub fn mixes_post_quantum_with(&self, slots: &[Slot]) -> bool {
+        let kept = (0..).zip(slots).filter_map(|(index, slot)| match slot {
+            Slot::Age(kind) if self.readers.keeps(index) => Some(kind.starts_with("mlkem")),
+            _ => None,
+        });
+        let recipients = self.readers.recipients.iter();
+        let kinds: Vec<_> = kept
+            .chain(recipients.map(crate::Recipient::is_post_quantum))
+            .collect();
+        kinds.contains(&true) && kinds.contains(&false)
     }
 
     /// Options for an output that protect every file which the keys and recipients were loaded from

@@ -1,0 +1,166 @@
+//! What `rewrap` or `rekey` was asked to do, and what of that can be refused from a header alone.
+
+use std::fs::File;
+use std::mem::discriminant;
+use std::path::{Path, PathBuf};
+
+use sealwright::file::{self, Encryptor, Format, Info, Summary};
+
+use crate::args;
+use crate::failure::{Failure, Result};
+use crate::keys::{Loader, Readers, Recipients};
+
+/// What is made anew.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// `rewrap`
+    Slots,
+    /// `rekey`
+    Data,
+}
+
+impl Depth {
+    pub fn done(self) -> &'static str {
+        match self {
+            Self::Slots => "rewrapped",
+            Self::Data => "rekeyed",
+        }
+    }
+}
+
+pub struct Plan<'a> {
+    pub args: &'a args::Rewrite,
+    pub depth: Depth,
+    /// The indexes of the slots that go, if the others stay.
+    pub keeps_all_but: Option<Vec<usize>>,
+    // The new readers, from the `--to` options or from the `--add` ones.
+    pub keyring: Option<&'a Path>,
+    pub passphrase: Option<&'a Path>,
+    recipients: (&'static str, &'a [String]),
+    recipients_files: &'a [PathBuf],
+    pub sign: Option<&'a Path>,
+    pub drops_signature: bool,
+}
+
+impl<'a> Plan<'a> {
+    fn replacing(args: &'a args::Rewrite, depth: Depth) -> Self {
+        Self {
+            args,
+            depth,
+            keeps_all_but: None,
+            keyring: args.to_key.as_deref(),
+            passphrase: args.to_passphrase_file.as_deref(),
+            recipients: ("--to-recipient", &args.to_recipient),
+            recipients_files: &args.to_recipients_file,
+            sign: None,
+            drops_signature: false,
+        }
+    }
+
+    pub fn rewrap(args: &'a args::Rewrap) -> Self {
+        let plan = Self::replacing(&args.rewrite, Depth::Slots);
+        if plan.keyring.or(plan.passphrase).is_some() || plan.has_recipients() {
+            return plan;
+        }
+        let mut removed: Vec<_> = args
+            .remove_slot
+            .iter()
+            .map(|&it| usize::from(it) - 1)
+            .collect();
+        removed.sort_unstable();
+        removed.dedup();
+        Self {
+            keeps_all_but: Some(removed),
+            keyring: args.add_key.as_deref(),
+            passphrase: args.add_passphrase_file.as_deref(),
+            recipients: ("--add-recipient", &args.add_recipient),
+            recipients_files: &args.add_recipients_file,
+            ..plan
+        }
+    }
+
+    pub fn rekey(args: &'a args::Rekey) -> Self {
+        Self {
+            sign: args.sign.as_deref(),
+            drops_signature: args.drop_signature,
+            ..Self::replacing(&args.rewrite, Depth::Data)
+        }
+    }
+
+    pub fn has_recipients(&self) -> bool {
+        !self.recipients.1.is_empty() || !self.recipients_files.is_empty()
+    }
+
+    /// All the new readers but a keyring.
+    pub fn readers(&self, loader: &mut Loader<'_>) -> Result<Readers> {
+        let mut recipients = Recipients::default();
+        recipients.add_files(loader, self.recipients_files)?;
+        recipients.add_arguments(self.recipients.0, self.recipients.1);
+        let mut encryptor = Encryptor::new().drop_signature(self.drops_signature);
+        encryptor = recipients.finish(encryptor, Some(self.args.skip_unusable_recipients))?;
+        let passphrase = loader.any_passphrase_file(self.passphrase)?;
+        // If all who were to be added are skipped, the job is not done. With nobody, the check fails.
+        let lacks_readers = self.has_recipients() && self.keyring.is_none() && passphrase.is_none();
+        if lacks_readers {
+            encryptor.check()?;
+        }
+        if let Some(removed) = &self.keeps_all_but {
+            encryptor = encryptor.keep_slots_except(removed);
+        }
+        Readers::new(encryptor, passphrase, false, &self.args.cost)
+    }
+
+    /// Refuses a slot's number that plainly means different readers in different files, as it does after
+    /// a run that stopped half way. Keys do not count as different, since a keyring's primary changes.
+    pub fn check_numbers(&self, paths: &[&Path]) -> Result<()> {
+        for &index in self.keeps_all_but.iter().flatten() {
+            // A file that cannot be read fails in its turn.
+            let mut readers = paths.iter().filter(|it| it.is_file()).filter_map(|path| {
+                let summary = file::summarize(File::open(path).ok()?).ok()?;
+                let kind = discriminant(summary.slots().get(index)?);
+                Some((
+                    path,
+                    (kind, summary.ssh_fingerprint(index).map(String::from)),
+                ))
+            });
+            if let Some((first, reader)) = readers.next()
+                && let Some((other, _)) = readers.find(|it| it.1 != reader)
+            {
+                return Err(Failure::usage(format_args!(
+                    "slot {} is for one reader in {} and for another in {}, so no file was changed; \
+                     `inspect` shows them",
+                    index + 1,
+                    first.display(),
+                    other.display(),
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses what cannot be done to the file `name`, before anyone is asked anything.
+    pub fn check(&self, name: &str, summary: &Summary, context: &[u8]) -> Result<()> {
+        let (is_age, count) = (summary.format() == Format::Age, summary.slots().len());
+        let last_removed = self.keeps_all_but.iter().flatten().last();
+        let has_signer = self.sign.is_some() && !self.args.trust.signers.is_empty();
+        let loses_signature = summary.info().is_some_and(Info::is_signed) && !has_signer;
+        let cause = match (self.depth, last_removed) {
+            (Depth::Slots, _) if is_age => {
+                "an age file cannot be rewrapped; `sealwright rekey` converts it".into()
+            }
+            (_, Some(index)) if *index >= count => {
+                format!("there is no slot {}; the last is slot {count}", index + 1)
+            }
+            (Depth::Data, _) if is_age && !context.is_empty() => {
+                "an age file has no context, so it cannot be converted with --context".into()
+            }
+            (Depth::Data, _) if loses_signature && !self.drops_signature => {
+                "the file is signed, and a new key voids that; give --signers and --sign to sign it \
+                 anew, or --drop-signature"
+                    .into()
+            }
+            _ => return Ok(()),
+        };
+        Err(Failure::usage(format_args!("{name}: {cause}")))
+    }
+}
