@@ -1,6 +1,6 @@
 //! Telling which of a file's slots a decryptor opens.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io::Read;
 
 use super::chunk::Cipher;
@@ -63,7 +63,7 @@ fn try_each(
     open: impl Fn(usize) -> Result<Option<()>>,
 ) -> Result<Vec<usize>> {
     let (mut opened, mut failed) = (Vec::new(), Attempts::default());
-    let mut tried = HashMap::<_, usize>::new();
+    let mut tried = BTreeMap::<_, usize>::new();
     for (index, name) in names.enumerate() {
         let count = name.map(|name| *tried.entry(name).and_modify(|it| *it += 1).or_insert(1));
         if count > Some(MAX_NAMESAKES) {

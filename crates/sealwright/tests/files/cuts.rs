@@ -136,7 +136,7 @@ fn chunks_that_a_read_had_no_room_for_reach_the_next_call() {
 }
 
 #[test]
-fn a_damaged_chunk_leaves_nothing_in_the_buffer_and_fails_for_good() {
+fn a_damaged_chunk_leaves_nothing_in_the_buffer_and_fails_until_a_seek_leaves_it() {
     let data = data(9 * C + 5);
     for (mode, bad) in [Mode::Och, Mode::Civ]
         .into_iter()
@@ -156,9 +156,11 @@ fn a_damaged_chunk_leaves_nothing_in_the_buffer_and_fails_for_good() {
                 assert!(at_fault(reader.read(&mut [0; C]).unwrap_err()));
             }
             assert!(stream.copy_to(io::sink()).is_err());
-            seekable
-                .seek(SeekFrom::Start(((bad + 1) % 9 * C) as u64))
-                .unwrap();
+            let (next, mut piece) = ((bad + 1) % 9 * C, [0; C]);
+            seekable.seek(SeekFrom::Start(next as u64)).unwrap();
+            seekable.read_exact(&mut piece).unwrap();
+            assert!(piece == data[next..next + C]);
+            seekable.seek(SeekFrom::Start((bad * C) as u64)).unwrap();
             assert!(at_fault(seekable.read(&mut [0; C]).unwrap_err()));
         }
     }

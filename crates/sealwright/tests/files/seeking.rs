@@ -118,7 +118,7 @@ fn a_range_touches_exactly_the_ranges_that_are_announced() {
 }
 
 #[test]
-fn damage_in_range_fails_for_good_and_leaves_no_plaintext() {
+fn damage_in_range_leaves_no_plaintext_and_spares_the_other_chunks() {
     let mut file = seal(&encryptor(), &data(3 * C));
     file[HEADER + C + 40] ^= 1;
     let mut reader = decryptor().seekable(Cursor::new(file)).unwrap();
@@ -129,7 +129,33 @@ fn damage_in_range_fails_for_good_and_leaves_no_plaintext() {
         Err(Error::Damaged { .. })
     ));
     assert_eq!(buffer, [0; 100]);
-    assert!(reader.read_at(&mut buffer, 0).is_err());
+    for offset in [2 * C, 0] {
+        reader.read_at(&mut buffer, offset as u64).unwrap();
+        assert_eq!(buffer, data(3 * C)[offset..][..100]);
+        assert!(reader.read_at(&mut buffer, C as u64).is_err());
+    }
+}
+
+#[test]
+fn an_age_file_too_is_read_again_after_a_seek_away_from_damage() {
+    const PIECE: usize = 1 << 16;
+    let identity = sealwright::Identity::load(crate::samples::frozen("0.1.0/samples/keys/x25519"));
+    let recipients =
+        sealwright::Recipient::load_list(crate::samples::frozen("0.1.0/samples/keys/x25519.pub"));
+    let age = sealwright::file::Encryptor::new().format(sealwright::file::Format::Age);
+    let data = data(3 * PIECE + 100);
+    let mut file = seal(&age.recipient(&recipients.unwrap()[0]), &data);
+    file[PIECE + 1000] ^= 1;
+    let with = sealwright::file::Decryptor::new().identity(&identity.unwrap());
+    let (mut reader, mut buffer) = (with.open(Cursor::new(file)).unwrap(), [0; 100]);
+    for offset in [2 * PIECE, 0, 3 * PIECE] {
+        for _ in 0..2 {
+            let refusal = reader.read_at(&mut buffer, PIECE as u64 + 5);
+            assert!(matches!(refusal, Err(Error::Damaged { .. })));
+        }
+        reader.read_at(&mut buffer, offset as u64).unwrap();
+        assert_eq!(buffer, data[offset..][..100]);
+    }
 }
 
 #[test]

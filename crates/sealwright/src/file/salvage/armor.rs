@@ -121,7 +121,7 @@ impl Mender {
     /// Sees to it that a whole line is there, and any marker that starts in it.
     fn refill(&mut self, more: impl FnOnce(&mut [u8]) -> io::Result<usize>) -> io::Result<()> {
         let held = self.text.len() - self.used;
-        if held < MAX_LINE_LEN + END.len() && !self.text_has_ended {
+        if held < MAX_LINE_LEN + 2 * END.len() && !self.text_has_ended {
             self.text.drain(..std::mem::take(&mut self.used));
             self.text.try_reserve(READ_LEN)?;
             self.text.resize(held + READ_LEN, 0);
@@ -135,12 +135,15 @@ impl Mender {
     fn take_line(&mut self) {
         let rest = &self.text[self.used..];
         let is_end = |at: usize| rest[at..].starts_with(&END.as_bytes()[..END_START]);
-        let is_damaged_end = rest.len() <= END.len() + 2 && symbols(rest).is_none();
+        let is_damaged_end =
+            rest.len() <= END.len() + 2 && symbols(rest).is_none() && !(0..rest.len()).any(is_end);
         if rest.is_empty() || is_end(0) || is_damaged_end {
             self.is_damaged |= !rest.strip_prefix(END.as_bytes()).is_some_and(is_blank);
             return self.finish();
         }
-        let limit = rest.len().min(MAX_LINE_LEN);
+        let is_inside_character = |at: usize| rest.get(at).is_some_and(|byte| byte & 0xc0 == 0x80);
+        let limit = (MAX_LINE_LEN..MAX_LINE_LEN + 3).find(|&at| !is_inside_character(at));
+        let limit = rest.len().min(limit.unwrap_or(MAX_LINE_LEN));
         let len = (1..limit).find(|&at| rest[at - 1] == b'\n' || is_end(at));
         let len = len.unwrap_or(limit);
         let line = symbols(&rest[..len]);
@@ -149,7 +152,10 @@ impl Mender {
         let may_be_regular = self.is_regular
             || self.run_len <= MAX_LINE_LEN && self.run_len.is_multiple_of(self.width);
         match (line, &mut self.run) {
-            (Some(line), run) if line.len() == COLUMNS && (may_be_regular || run.is_none()) => {
+            (Some(line), run)
+                if line.len() == COLUMNS
+                    && (may_be_regular || run.as_ref().is_none_or(Vec::is_empty)) =>
+            {
                 self.settle();
                 (self.width, self.is_regular) = (len, true);
                 self.decode(&line);

@@ -10,7 +10,7 @@ use crate::file::chunk::{Cipher, Piece};
 use crate::file::header::Layout;
 
 /// The bytes that are decrypted in search of a last chunk's length: every length, with chunks of 64 KiB.
-const SEARCH_WORK: u64 = 2 << 30;
+const SEARCH_WORK: u64 = 2500 << 20;
 /// How many zeros a chunk itself is taken to end with at most.
 const OWN_ZEROS: usize = 8;
 

@@ -1,6 +1,6 @@
 //! Whose signatures count.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::{Error, Result, platform, text};
 /// `valid-before` are compared with the clock whenever one is opened.
 #[derive(Clone)]
 pub struct Signers {
-    lines: Arc<HashMap<KeyData, Vec<Line>>>,
+    lines: Arc<BTreeMap<KeyData, Vec<Line>>>,
     skipped: Arc<[Error]>,
     pub(crate) origin: Origin,
 }
@@ -39,7 +39,7 @@ impl Signers {
     /// # Errors
     /// [`Error::BadKey`] if no line is usable.
     pub fn parse(contents: impl AsRef<[u8]>) -> Result<Self> {
-        let (mut lines, mut skipped) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        let (mut lines, mut skipped) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for (number, line) in text::entries(&text::decode_key_file(contents.as_ref())?) {
             match Line::parse(line) {
                 Ok(line) => lines.entry(line.key.clone()).or_default().push(line),
