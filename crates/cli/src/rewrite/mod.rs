@@ -2,7 +2,7 @@
 
 mod plan;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::io::Seek;
 use std::path::Path;
 
@@ -65,7 +65,7 @@ fn run(plan: &Plan<'_>) -> Result<()> {
         to: Encryptor::new(),
         has_dropped: false,
     };
-    let mut seen = HashSet::new();
+    let mut seen = BTreeSet::new();
     let result = Style::of(&paths, false).run(&paths, |path, line| {
         // A second pass would remove whoever has taken the first one's number.
         if path.canonicalize().is_ok_and(|path| !seen.insert(path)) {

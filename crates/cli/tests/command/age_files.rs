@@ -92,7 +92,7 @@ fn inspect_names_the_format_and_the_readers() {
     let sandbox = with_age_files();
     assert_eq!(
         sandbox.ok("sealwright inspect binary"),
-        "format       age\narmored      no\ndata         200000 bytes\nopens with   an age identity (X25519)\n"
+        "format       age\narmored      no\ndata         200000 bytes\nopens with   an age identity (X25519) (slot 1)\n"
     );
     let json: Value =
         serde_json::from_str(&sandbox.ok("sealwright inspect --json < armored")).unwrap();

@@ -98,7 +98,7 @@ fn inspect_needs_no_key() {
     let expected = json!({
         "format": "sealwright", "version": 1, "mode": "civ", "permutation": "simpira", "chunk_size": 65536,
         "padded": true, "armored": false, "header_bytes": 121, "payload_bytes": 200_704,
-        "slots": [{"type": "key", "id": id}],
+        "slots": [{"type": "key", "id": id}], "signed": false, "ssh_fingerprints": [null],
     });
     assert_eq!(serde_json::from_str::<Value>(&printed).unwrap(), expected);
 }

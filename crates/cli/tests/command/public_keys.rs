@@ -184,9 +184,12 @@ fn replacing_the_readers_names_those_who_are_dropped() {
              sealwright {command} -k new --to-key new out 2>&1"
         ));
         let id = sandbox.id("key");
+        let (dropped, caveat) = said.split_once('\n').unwrap();
         assert_eq!(
-            said,
-            format!("Dropped from the readers of out: key {id}; 2 age or SSH recipients.\n")
+            dropped,
+            format!("Dropped from the readers of out: key {id}; 2 age or SSH recipients.")
         );
+        let caveats = caveat.lines().map(|line| line.contains("kept a copy"));
+        assert!(caveats.eq((command == "rewrap").then_some(true)), "{said}");
     }
 }

@@ -27,6 +27,29 @@ impl Sandbox {
         sandbox
     }
 
+    /// Also has SSH keys for `alice` and `bob`, and `plain` under `key` and signed by Alice as `signed`.
+    pub fn with_people() -> Self {
+        let sandbox = Self::new();
+        sandbox.ok(
+            "for name in alice bob; do ssh-keygen -q -t ed25519 -N '' -C $name@host -f $name; done
+            sealwright encrypt -k key --sign alice -o signed plain",
+        );
+        sandbox
+    }
+
+    /// Changes the byte at `offset` of a file.
+    pub fn flip(&self, name: &str, offset: usize) {
+        let mut bytes = self.read(name);
+        bytes[offset] ^= 1;
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    /// The fingerprint of an SSH key.
+    pub fn fingerprint(&self, name: &str) -> String {
+        let fingerprint = self.ok(&format!("ssh-keygen -l -f {name}.pub | cut -d' ' -f2"));
+        fingerprint.trim().into()
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -72,6 +95,7 @@ impl Sandbox {
             .env("PATH", path)
             .env("LC_ALL", "C")
             .env("SHELL", "bash")
+            .env_remove("SSH_AUTH_SOCK")
             .stdin(Stdio::null());
         command
     }

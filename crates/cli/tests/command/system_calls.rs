@@ -170,6 +170,7 @@ fn sweep_calls(case: Case, is_whole: bool) {
                 sealwright encrypt --new-key key -o sealed plain
                 cp key two; sealwright key add two > id; echo secret > pass; echo next > next
                 sealwright key lock - --to-passphrase-file pass --passphrase-memory 32K < two > locked
+                ssh-keygen -q -t ed25519 -N '' -f signer
                 chmod 640 sealed key; setfattr -n user.note -v kept sealed key || true",
     );
     let sweep = Sweep {
@@ -256,6 +257,16 @@ fn rotate_on_a_plain_file_system() {
 fn encrypt_over_a_file() {
     sweep(Case {
         arguments: "encrypt -k key --force -o old plain",
+        targets: &["old"],
+        is_new: |_, after, name| opens(after, "key", name),
+        lacks: &[],
+    });
+}
+
+#[test]
+fn encrypt_and_sign() {
+    sweep(Case {
+        arguments: "encrypt -k key --sign signer --force -o old plain",
         targets: &["old"],
         is_new: |_, after, name| opens(after, "key", name),
         lacks: &[],
