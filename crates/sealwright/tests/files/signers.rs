@@ -64,10 +64,18 @@ fn a_line_trusts_exactly_when_it_does_for_ssh_keygen() {
         ("alice no-pty KEY", Err("the options are")),
         ("alice namespaces=\"* KEY", Err("not closed")),
         ("alice smith jones KEY", Err("not an SSH public key")),
-        ("!alice KEY", Err("name must come first")),
-        ("namespaces=\"git\" KEY", Err("name must come first")),
-        ("cert-authority KEY", Err("name must come first")),
-        ("@revoked KEY", Err("name must come first")),
+        ("\"alice\"namespaces=\"git\" KEY", Err("double quotes")),
+        ("\"alice\"cert-authority KEY", Err("double quotes")),
+        (
+            "# old\ralice KEY\nbob OTHER bob\ralice KEY",
+            Err("not among"),
+        ),
+        ("alice,!alice KEY", Err("not negated")),
+        ("*,!* KEY", Err("not negated")),
+        ("!alice KEY", Err("must come first")),
+        ("namespaces=\"git\" KEY", Err("must come first")),
+        ("cert-authority KEY", Err("must come first")),
+        ("@revoked KEY", Err("must come first")),
     ] {
         let list = (list.replace("OTHER", &other.public())).replace("KEY", &person.public());
         match (verdict(&list, &file), expected) {

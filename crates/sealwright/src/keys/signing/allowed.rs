@@ -11,6 +11,8 @@ use crate::keys::classify::{Kind, classify};
 use crate::keys::ssh::DAMAGED;
 use crate::{Error, Result, text};
 
+/// Each is compared with all the others.
+const MAX_NAMES_LEN: usize = 1024;
 const NO_KEY: Error = Error::bad_key(
     "not an SSH public key, by itself or after names and options as in allowed_signers",
 );
@@ -159,22 +161,35 @@ fn names(principals: &str) -> Result<String> {
         ];
         options.iter().any(|option| text::starts_with(name, option))
     };
-    let names: Vec<_> = (unquote(principals).unwrap_or(principals).split(','))
-        .filter(|name| !name.is_empty() && !name.starts_with('!'))
+    let principals = unquote(principals).unwrap_or(principals);
+    if principals.len() > MAX_NAMES_LEN {
+        return Err(Error::bad_key("a line's names take at most 1 KiB"));
+    }
+    let names: Vec<_> = (principals.split(','))
+        .filter(|name| !name.is_empty() && !name.starts_with('!') && !negates(principals, name))
         .collect();
     if names.is_empty() || names.iter().any(|name| is_option(name)) {
         return Err(Error::bad_key(
-            "the signer's name must come first, before any options",
+            "a name that is not negated must come first, before any options",
+        ));
+    }
+    if principals.contains('"') {
+        return Err(Error::bad_key(
+            "double quotes go around all of the names, and a blank before any options",
         ));
     }
     Ok(names.join(","))
 }
 
-/// Whether a pattern of the list matches our namespace, and no negated one does.
-fn has_namespace(patterns: &str) -> bool {
-    let matches = |pattern: &str| WildMatch::new(pattern).matches(NAMESPACE);
+/// Whether a negated pattern of the list matches `text`.
+fn negates(patterns: &str, text: &str) -> bool {
     let mut negated = patterns.split(',').filter_map(|it| it.strip_prefix('!'));
-    patterns.split(',').any(matches) && !negated.any(matches)
+    negated.any(|pattern| WildMatch::new(pattern).matches(text))
+}
+
+fn has_namespace(patterns: &str) -> bool {
+    let matches = |pattern| WildMatch::new(pattern).matches(NAMESPACE);
+    patterns.split(',').any(matches) && !negates(patterns, NAMESPACE)
 }
 
 /// Reads `YYYYMMDD[HHMM[SS]][Z]`, which without `Z` is in the system's time zone.

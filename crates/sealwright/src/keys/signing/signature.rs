@@ -7,6 +7,7 @@ use ssh_key::encoding::{Decode, Encode};
 use ssh_key::public::{KeyData, RsaPublicKey};
 use ssh_key::{Algorithm, HashAlg, PublicKey, Signature, SshSig};
 
+use crate::keys::ssh::{DAMAGED, string};
 use crate::{Error, Result};
 
 pub(super) const NAMESPACE: &str = "sealwright-file";
@@ -52,9 +53,7 @@ pub(super) fn check_key(key: &KeyData) -> Result<()> {
         }
         _ => return Err(Error::bad_key(TYPES)),
     };
-    is_sound
-        .then_some(())
-        .ok_or(Error::bad_key(crate::keys::ssh::DAMAGED))
+    is_sound.then_some(()).ok_or(Error::bad_key(DAMAGED))
 }
 
 /// As `ssh-keygen -l` prints it.
@@ -75,8 +74,30 @@ pub(super) fn assemble(key: &KeyData, mut signature: Signature, message: &[u8]) 
         let padded = [&vec![0; missing], signature.as_bytes()].concat();
         signature = Signature::new(signature.algorithm(), padded).ok()?;
     }
+    if let Some(bytes) = shortest_ecdsa(&signature) {
+        signature = Signature::new(signature.algorithm(), bytes).ok()?;
+    }
     let bytes = encode(key, &signature)?;
     verify(&bytes, message).is_ok().then_some(bytes)
+}
+
+/// An ECDSA signature with no needless zero before r or s. `ssh-key` keeps its bytes as they came.
+fn shortest_ecdsa(signature: &Signature) -> Option<Vec<u8>> {
+    if !matches!(
+        signature.algorithm(),
+        Algorithm::Ecdsa { .. } | Algorithm::SkEcdsaSha2NistP256
+    ) {
+        return None;
+    }
+    let (mut rest, mut shortest) = (signature.as_bytes(), Vec::new());
+    for _ in ["r", "s"] {
+        let number = string(&mut rest)?;
+        let digits = &number[number.iter().position(|&byte| byte != 0)?..];
+        let sign: &[u8] = if digits[0] < 0x80 { &[] } else { &[0] };
+        [sign, digits].concat().encode(&mut shortest).ok()?;
+    }
+    // A security key adds its flags and its counter.
+    Some([&shortest, rest].concat())
 }
 
 fn encode(key: &KeyData, signature: &Signature) -> Option<Vec<u8>> {
@@ -113,5 +134,7 @@ fn fits(key: &KeyData, signature: &Signature) -> bool {
     }
     // R must meet what a key must. The rest of the strict rules is in every verification.
     let is_strict = || bytes.first_chunk().and_then(strict_key).is_some();
-    signature.algorithm() == key.algorithm() && (edwards_point(key).is_none() || is_strict())
+    signature.algorithm() == key.algorithm()
+        && shortest_ecdsa(signature).is_none_or(|shortest| shortest == bytes)
+        && (edwards_point(key).is_none() || is_strict())
 }

@@ -40,7 +40,12 @@ impl Signers {
     /// [`Error::BadKey`] if no line is usable.
     pub fn parse(contents: impl AsRef<[u8]>) -> Result<Self> {
         let (mut lines, mut skipped) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-        for (number, line) in text::entries(&text::decode_key_file(contents.as_ref())?) {
+        let mut text = text::decode_key_file(contents.as_ref())?;
+        // Where LF ends lines, other programs show what follows a lone CR as part of a comment.
+        if text.contains('\n') {
+            *text = text.replace('\r', " ");
+        }
+        for (number, line) in text::entries(&text) {
             match Line::parse(line) {
                 Ok(line) => lines.entry(line.key.clone()).or_default().push(line),
                 Err(error) => skipped.push(error.on_line(number)),
