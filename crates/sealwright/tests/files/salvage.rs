@@ -226,6 +226,27 @@ fn what_does_not_open_is_an_error_with_its_cause() {
 }
 
 #[test]
+fn the_next_file_on_a_tape_is_never_taken_for_this_one() {
+    let by_passphrase = seal(
+        &cheaply(Encryptor::new().chunk_size(C), "secret"),
+        &data(LEN),
+    );
+    let (with, next) = (
+        decryptor().passphrase(&passphrase("secret")),
+        seal(&encryptor(), b"next"),
+    );
+    assert_eq!(
+        lost_of(&with, &[&by_passphrase[..], &next].concat(), LEN),
+        []
+    );
+    let tape = [flipped(&by_passphrase, &[60]), next].concat();
+    assert!(matches!(
+        with.salvage(Cursor::new(tape), io::sink()),
+        Err(Error::WrongPassphrase)
+    ));
+}
+
+#[test]
 fn sound_armor_in_any_shape_is_intact() {
     let text = String::from_utf8(seal(&encryptor().armor(true), &data(LEN))).unwrap();
     let lines: Vec<_> = text.lines().collect();
@@ -245,9 +266,21 @@ fn sound_armor_in_any_shape_is_intact() {
         ]
         .concat()
     });
+    let (regular, rest) = base64.split_at(6400);
+    let regular: Vec<_> = regular.as_bytes().chunks(64).collect();
+    let regular = String::from_utf8(regular.join(&b'\n')).unwrap();
+    let mixed = [
+        format!("{begin}\n{regular}\n{rest}\n\n{end}"),
+        text.replace('\n', "\n "),
+        format!("{}\n{}", &text[..1000], &text[1000..]),
+    ];
     let is_utf8 = |it: &Vec<u8>| str::from_utf8(it).is_ok();
     let saved = as_people_save_it(&text).into_iter().filter(is_utf8);
-    for (index, file) in saved.chain(refolded).enumerate() {
+    for (index, file) in saved
+        .chain(refolded)
+        .chain(mixed.map(Vec::from))
+        .enumerate()
+    {
         let (lost, salvaged) = lost(&decryptor(), Cursor::new(file), LEN);
         assert!(lost.is_empty() && salvaged.is_intact(), "shape {index}");
     }
@@ -278,6 +311,13 @@ fn overwritten_armor_costs_only_the_chunks_that_were_hit() {
                 );
             }
         }
+        let shorter = [&text[..start], &text[start + 1..]].concat();
+        assert_eq!(
+            lost_of(&decryptor(), shorter.as_bytes(), LEN),
+            [(2 * C, 3 * C)]
+        );
+        let junk_after = format!("{text}{}junk", " ".repeat(5 << 20));
+        assert_eq!(lost_of(&decryptor(), junk_after.as_bytes(), LEN), []);
         for at in [0, 20, 30, text.len() - 29, text.len() - 3] {
             assert_eq!(
                 lost_of(&decryptor(), &flipped(text.as_bytes(), &[at]), LEN),

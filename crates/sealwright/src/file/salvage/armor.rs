@@ -1,12 +1,12 @@
 //! Taking off armor in which some bytes were overwritten, so that the later ones keep their offsets.
 
-use std::io;
+use std::collections::VecDeque;
+use std::io::{self, Read};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::buffer::copy_some;
-use crate::file::armor::{COLUMNS, END, LINE_BYTES};
+use crate::file::armor::{COLUMNS, Decoder, END, LINE_BYTES};
 use crate::keys::classify::ARMOR as BEGIN;
 use crate::text;
 
@@ -17,10 +17,14 @@ const MAX_LINE_LEN: usize = 4096;
 const END_START: usize = 8;
 /// The magic number in Base64.
 pub(super) const BASE64_START: &str = "iVNXUg0KGg";
+/// Base64 on other lines than regular ones is held back up to this length, in case it is damage.
+const MAX_RUN_LEN: usize = 1 << 20;
 
-/// A regular line, which has 64 columns, is taken as it is. So is other Base64 between two such lines. If there is
-/// anything else between them, zeros stand for as many lines as would take that room.
+/// A regular line, which has 64 columns, is taken as it is. What lies between two of those is a run. If
+/// a run looks like lines that were overwritten, zeros stand for them. If not, its Base64 is taken too.
 pub(super) struct Mender {
+    /// The ordinary decoder, until it finds a fault. It only judges.
+    strict: Option<Decoder>,
     text: Vec<u8>,
     /// How much of `text` has been used.
     used: usize,
@@ -29,14 +33,14 @@ pub(super) struct Mender {
     width: usize,
     /// Whether there has been one.
     is_regular: bool,
-    /// The bytes since then, and the Base64 in them that is not yet decoded, unless they held other things.
+    /// The bytes in the run, and their Base64, unless they hold other things.
     run_len: usize,
     run: Option<Vec<u8>>,
-    /// What is due: first zeros, and then bytes.
+    /// What is due: zeros, then bytes, and then less than four characters of Base64.
     zeros: usize,
-    bytes: Vec<u8>,
+    bytes: VecDeque<u8>,
+    symbols: Vec<u8>,
     is_done: bool,
-    pub(super) is_damaged: bool,
 }
 
 pub(super) fn find(text: &[u8], marker: &str) -> Option<usize> {
@@ -53,15 +57,10 @@ fn symbols(line: &[u8]) -> Option<Vec<u8>> {
     Some(words.flat_map(str::bytes).collect::<Vec<_>>()).filter(|it| it.iter().all(is_symbol))
 }
 
-fn is_blank(text: &[u8]) -> bool {
-    symbols(text).is_some_and(|it| it.is_empty())
-}
-
 impl Mender {
     /// Takes the start of the text.
     pub(super) fn new(text: Vec<u8>) -> Self {
-        let begin = find(&text, BEGIN);
-        let first = begin.map(|at| at + BEGIN.len());
+        let first = find(&text, BEGIN).map(|at| at + BEGIN.len());
         let mut used = first.or_else(|| find(&text, BASE64_START)).unwrap_or(0);
         let mut pairs = text.windows(2).take(used + COLUMNS + 2);
         let line_end: &[u8] = if pairs.any(|it| it == b"\r\n") {
@@ -76,10 +75,8 @@ impl Mender {
         if end == line_end || rest.starts_with(BASE64_START.as_bytes()) {
             used += line_end.len();
         }
-        Self {
-            is_damaged: begin.is_none_or(|at| {
-                !is_blank(&text[..at]) || !is_blank(&text[at + BEGIN.len()..used])
-            }),
+        let mut mender = Self {
+            strict: Some(Decoder::new()),
             text,
             used,
             text_has_ended: false,
@@ -88,9 +85,23 @@ impl Mender {
             run_len: 0,
             run: Some(Vec::new()),
             zeros: 0,
-            bytes: Vec::new(),
+            bytes: VecDeque::new(),
+            symbols: Vec::new(),
             is_done: false,
-        }
+        };
+        mender.judge(0);
+        mender
+    }
+
+    /// Whether an ordinary reader would refuse the armor. Ask at the end of the file.
+    pub(super) fn is_damaged(&self) -> bool {
+        self.strict.is_none()
+    }
+
+    /// Shows the ordinary decoder the text from `start` on.
+    fn judge(&mut self, start: usize) {
+        let (text, is_last) = (&self.text[start..], self.text_has_ended);
+        self.strict.take_if(|it| it.push(text, is_last).is_err());
     }
 
     /// Fills `room`, unless the file ends. `more` does the same for the text.
@@ -107,12 +118,16 @@ impl Mender {
                 room[..len].fill(0);
                 (self.zeros, filled) = (self.zeros - len, filled + len);
             } else if !self.bytes.is_empty() {
-                filled += self.bytes.drain(..copy_some(&self.bytes, room)).len();
-            } else if self.is_done {
-                break;
-            } else {
+                filled += self.bytes.read(room)?;
+            } else if !self.is_done {
                 self.refill(&mut more)?;
                 self.take_line();
+            } else if self.text_has_ended || self.is_damaged() {
+                break;
+            } else {
+                // What follows the END line is only for the verdict.
+                self.used = self.text.len();
+                self.refill(&mut more)?;
             }
         }
         Ok(filled)
@@ -128,6 +143,7 @@ impl Mender {
             let len = more(&mut self.text[held..])?;
             self.text.truncate(held + len);
             self.text_has_ended = len < READ_LEN;
+            self.judge(held);
         }
         Ok(())
     }
@@ -138,8 +154,8 @@ impl Mender {
         let is_damaged_end =
             rest.len() <= END.len() + 2 && symbols(rest).is_none() && !(0..rest.len()).any(is_end);
         if rest.is_empty() || is_end(0) || is_damaged_end {
-            self.is_damaged |= !rest.strip_prefix(END.as_bytes()).is_some_and(is_blank);
-            return self.finish();
+            self.is_done = true;
+            return self.take_run();
         }
         let is_inside_character = |at: usize| rest.get(at).is_some_and(|byte| byte & 0xc0 == 0x80);
         let limit = (MAX_LINE_LEN..MAX_LINE_LEN + 3).find(|&at| !is_inside_character(at));
@@ -148,60 +164,57 @@ impl Mender {
         let len = len.unwrap_or(limit);
         let line = symbols(&rest[..len]);
         self.used += len;
-        // In armor with other line lengths, the last line can have 64 columns by chance.
-        let may_be_regular = self.is_regular
-            || self.run_len <= MAX_LINE_LEN && self.run_len.is_multiple_of(self.width);
+        if let Some(line) = line.as_ref().filter(|line| line.len() == COLUMNS) {
+            self.settle();
+            (self.width, self.is_regular) = (len, true);
+            return self.decode(line);
+        }
+        // So much Base64 before the damage is no part of it.
+        let enough = if line.is_some() {
+            MAX_RUN_LEN
+        } else {
+            MAX_LINE_LEN
+        };
+        if self.run.as_ref().is_some_and(|run| run.len() > enough) {
+            self.take_run();
+        }
+        self.run_len += len;
         match (line, &mut self.run) {
-            (Some(line), run)
-                if line.len() == COLUMNS
-                    && (may_be_regular || run.as_ref().is_none_or(Vec::is_empty)) =>
-            {
-                self.settle();
-                (self.width, self.is_regular) = (len, true);
-                self.decode(&line);
-            }
-            (Some(line), Some(run)) if run.len() < MAX_LINE_LEN => {
-                self.run_len += len;
-                run.extend(line);
-            }
-            (Some(line), Some(run)) if !self.is_regular => {
-                let groups: Vec<_> = run.drain(..run.len() / 4 * 4).collect();
-                self.run_len += len;
-                run.extend(line);
-                self.decode(&groups);
-            }
-            _ => (self.run_len, self.run) = (self.run_len + len, None),
+            (Some(line), Some(run)) => run.extend(line),
+            _ => self.run = None,
         }
     }
 
     /// Ends a run at a regular line.
     fn settle(&mut self) {
-        let len = std::mem::take(&mut self.run_len);
-        let lines = (len + self.width / 2) / self.width;
-        // If it takes the room of whole lines, it stands for as much as those held.
-        let is_sound = |run: &Vec<u8>| match len % self.width {
+        let lines = (self.run_len + self.width / 2) / self.width;
+        let is_sound = |run: &Vec<u8>| match self.run_len.abs_diff(lines * self.width) {
+            _ if lines == 0 => true,
+            // In armor with other line lengths, the last line can have 64 columns by chance.
+            _ if !self.is_regular && self.run_len > MAX_LINE_LEN => true,
             0 => run.len() == lines * COLUMNS,
-            _ => run.len().is_multiple_of(4),
+            // A character may have been put in or taken out.
+            1..4 => run.len().is_multiple_of(4),
+            _ => true,
         };
-        match self.run.replace(Vec::new()).filter(is_sound) {
-            Some(run) => self.decode(&run),
-            None => (self.zeros, self.is_damaged) = (lines * LINE_BYTES, true),
+        if !self.run.as_ref().is_some_and(is_sound) {
+            (self.zeros, self.run) = (lines * LINE_BYTES, None);
         }
+        self.take_run();
     }
 
-    fn finish(&mut self) {
-        self.is_done = true;
-        let run = self.run.take();
-        self.is_damaged |= run.as_ref().is_none_or(|run| run.len() % 4 != 0);
-        let run = run.unwrap_or_default();
-        self.decode(&run[..run.len() / 4 * 4]);
+    fn take_run(&mut self) {
+        self.run_len = 0;
+        if let Some(run) = self.run.replace(Vec::new()) {
+            self.decode(&run);
+        }
     }
 
     fn decode(&mut self, symbols: &[u8]) {
-        let len = self.bytes.len();
-        if STANDARD.decode_vec(symbols, &mut self.bytes).is_err() {
-            self.is_damaged = true;
-            self.bytes.resize(len + symbols.len() / 4 * 3, 0);
-        }
+        self.symbols.extend(symbols);
+        let len = self.symbols.len() / 4 * 4;
+        let bytes = STANDARD.decode(self.symbols.drain(..len));
+        self.bytes
+            .extend(bytes.unwrap_or_else(|_| vec![0; len / 4 * 3]));
     }
 }

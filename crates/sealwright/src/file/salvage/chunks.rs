@@ -8,8 +8,9 @@ use crate::Result;
 use crate::buffer::Buffer;
 use crate::file::chunk::{Cipher, Piece};
 use crate::file::header::Layout;
+use crate::keys::interrupt::Interrupt;
 
-/// The bytes that are decrypted in search of a last chunk's length: every length, with chunks of 64 KiB.
+/// The most bytes that one search decrypts: enough for every length of a last chunk under 64 KiB.
 const SEARCH_WORK: u64 = 2500 << 20;
 /// How many zeros a chunk itself is taken to end with at most.
 const OWN_ZEROS: usize = 8;
@@ -57,7 +58,7 @@ impl Chunks {
             }
         }
         if let Some((index, len)) = first_bad.filter(|_| patchwork.salvaged.end_is_lost) {
-            let piece = self.open_shorter(index, &suspect[..len], &mut data);
+            let piece = self.open_shorter(index, &suspect[..len], &mut data, medium.interrupt())?;
             patchwork.add(piece, &data, true)?;
         }
         Ok(patchwork.has_any)
@@ -71,22 +72,46 @@ impl Chunks {
     }
 
     /// Looks for the last chunk at the start of `bytes`, as when a tape or a crash has added to the file.
-    fn open_shorter(&self, index: u64, bytes: &[u8], data: &mut [u8]) -> Option<Piece> {
-        let before_zeros = bytes.iter().rposition(|&byte| byte != 0)? + 1;
+    fn open_shorter(
+        &self,
+        index: u64,
+        bytes: &[u8],
+        data: &mut [u8],
+        interrupt: &Interrupt,
+    ) -> io::Result<Option<Piece>> {
+        let before_zeros = bytes
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |at| at + 1);
         let likely = before_zeros..bytes.len().min(before_zeros + OWN_ZEROS + 1);
-        let mut work = 0;
-        let mut lens = likely.chain((0..before_zeros).rev()).take_while(|len| {
-            work += *len as u64;
-            work <= SEARCH_WORK
-        });
-        // A tag is cheaper to try than a signature.
-        let len = lens.find(|&len| {
-            self.cipher
-                .open_by_tag(index, &bytes[..len], data)
-                .is_some()
-        })?;
-        self.open(index, &bytes[..len], data)
+        let trials = likely
+            .chain((0..before_zeros).rev())
+            .map(|len| (len, index, &bytes[..len]));
+        let len = search(&self.cipher, trials, interrupt)?;
+        Ok(len.and_then(|len| self.open(index, &bytes[..len], data)))
     }
+}
+
+/// Takes guesses, each with the index and the bytes that a chunk would then have. Returns the first under
+/// which that has its tag, unless the work runs out. A tag is cheaper to try than a signature.
+pub(super) fn search<'a>(
+    cipher: &Cipher,
+    trials: impl Iterator<Item = (usize, u64, &'a [u8])>,
+    interrupt: &Interrupt,
+) -> io::Result<Option<usize>> {
+    let (mut work, mut data) = (0, Buffer::default());
+    data.try_grow(cipher.prefix.chunk_len())?;
+    for (guess, index, chunk) in trials {
+        interrupt.check()?;
+        work += chunk.len() as u64;
+        if work > SEARCH_WORK {
+            break;
+        }
+        if cipher.open_by_tag(index, chunk, &mut data).is_some() {
+            return Ok(Some(guess));
+        }
+    }
+    Ok(None)
 }
 
 /// The output so far.

@@ -2,8 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::chunks::Chunks;
-use crate::buffer::Buffer;
+use super::chunks::{Chunks, search};
 use crate::file::Decryptor;
 use crate::file::chunk::Cipher;
 use crate::file::header::{
@@ -12,6 +11,7 @@ use crate::file::header::{
 };
 use crate::file::input::Input;
 use crate::file::slot::{self, Binding, Scan, Slot};
+use crate::keys::attempts::Attempts;
 use crate::{Error, Result};
 
 /// How far behind the last slot that is recognised the first chunk is looked for.
@@ -35,17 +35,24 @@ fn length_at(bytes: &[u8], at: usize, max: usize) -> Option<usize> {
 pub(super) fn find(decryptor: &Decryptor, start: &[u8]) -> Result<Found> {
     let stated = Input::open(start).map(|(header, _)| header);
     let slots_len = length_at(start, PREFIX_LEN, MAX_SLOTS_LEN);
-    let Scan { slots, last } = slot::scan(
-        start.get(START_LEN..).unwrap_or_default(),
-        slots_len.unwrap_or(0),
-    );
+    let after_start = start.get(START_LEN..).unwrap_or_default();
+    let Scan { mut slots, last } = slot::scan(after_start, slots_len.unwrap_or(0));
+    // What every other reader sees comes first.
+    let listed = slots_len.and_then(|len| slot::parse(after_start.get(..len)?).ok());
+    let listed = listed.unwrap_or_default();
+    slots.retain(|slot| !listed.contains(slot));
 
     // Every slot is bound to the prefix, so the one that opens tells what that was.
     let true_prefix = OnceLock::new();
     let guess = Header::stated_prefix(start).or(Prefix::all().next());
     let mut binding = decryptor.binding(guess.expect("there are prefixes"));
     binding.true_prefix = Some(&true_prefix);
-    let Some(file_key) = decryptor.file_key(&slots, binding)? else {
+    let attempts = [listed, slots]
+        .into_iter()
+        .filter(|slots| !slots.is_empty());
+    let Some(file_key) =
+        Attempts::first(attempts.map(|slots| decryptor.file_key(&slots, binding)))?
+    else {
         let slots = stated?.raw_slots()?.into_iter().map(Slot::of).collect();
         return Err(Error::NoKeyFits(slots));
     };
@@ -69,10 +76,21 @@ pub(super) fn find(decryptor: &Decryptor, start: &[u8]) -> Result<Found> {
     let header_len = match stated_len {
         Some(len) if is_whole => len,
         _ => {
+            // The last slot's own length may be the damaged one.
+            let offsets = (last.end..last.end + SEARCH_LEN).chain(last);
             let guesses = stated_len
                 .into_iter()
-                .chain((START_LEN + last..).take(SEARCH_LEN));
-            let found = first_chunk(decryptor, &cipher, start, guesses)?;
+                .chain(offsets.map(|at| START_LEN + at));
+            let trials = guesses.flat_map(|guess| {
+                let chunks = start
+                    .get(guess..)
+                    .unwrap_or_default()
+                    .chunks(prefix.chunk_len());
+                (0..3)
+                    .zip(chunks)
+                    .map(move |(index, chunk)| (guess, index, chunk))
+            });
+            let found = search(&cipher, trials, &decryptor.interrupt)?;
             (found.or(stated_len)).ok_or(Error::BadHeader(
                 "its length is lost, and so are the first chunks",
             ))?
@@ -113,29 +131,4 @@ pub(super) fn find(decryptor: &Decryptor, start: &[u8]) -> Result<Found> {
         }
     }
     Ok(found)
-}
-
-/// The first of `guesses` at the header's length under which one of the first three chunks has its tag.
-fn first_chunk(
-    decryptor: &Decryptor,
-    cipher: &Cipher,
-    start: &[u8],
-    guesses: impl Iterator<Item = usize>,
-) -> Result<Option<usize>> {
-    let (prefix, mut out) = (cipher.prefix, Buffer::default());
-    out.try_grow(prefix.chunk_len())?;
-    for guess in guesses {
-        decryptor.interrupt.check()?;
-        let chunks = start
-            .get(guess..)
-            .unwrap_or_default()
-            .chunks(prefix.chunk_len());
-        if (0..3)
-            .zip(chunks)
-            .any(|(index, chunk)| cipher.open_by_tag(index, chunk, &mut out).is_some())
-        {
-            return Ok(Some(guess));
-        }
-    }
-    Ok(None)
 }

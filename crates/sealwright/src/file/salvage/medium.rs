@@ -84,8 +84,12 @@ impl<'a, R: Read + Seek> Medium<'a, R> {
         }
     }
 
+    pub(super) fn interrupt(&self) -> &Interrupt {
+        self.disk.interrupt
+    }
+
     pub(super) fn armor_is_damaged(&self) -> bool {
-        self.mender.as_ref().is_some_and(|it| it.is_damaged)
+        self.mender.as_ref().is_some_and(Mender::is_damaged)
     }
 
     pub(super) fn into_read_error(self) -> Option<String> {

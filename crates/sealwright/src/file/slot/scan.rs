@@ -1,8 +1,10 @@
 //! Finding slots in a header whose lengths cannot be trusted.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::{MAX_SLOTS, RawSlot, external, key, passphrase, recipient, take_slot};
+use crate::file::header::MAGIC;
 use crate::keys::classify::AGE_MAGIC;
 
 /// Far more passes and lanes than anyone sets, and far fewer than random bytes would say.
@@ -13,14 +15,14 @@ const MAX_GAP: usize = 1 << 16;
 pub(in crate::file) struct Scan<'a> {
     /// All that may be slots, in the file's order.
     pub(in crate::file) slots: Vec<RawSlot<'a>>,
-    /// Where the last one starts that can hardly be chance.
-    pub(in crate::file) last: usize,
+    /// Where the last one lies that can hardly be chance.
+    pub(in crate::file) last: Range<usize>,
 }
 
 /// Follows the lengths from the start of `bytes`, where the slots should take `len`, and also looks at
 /// every offset for the kinds that can be recognised.
 pub(in crate::file) fn scan(bytes: &[u8], len: usize) -> Scan<'_> {
-    let (mut found, mut last) = (BTreeMap::new(), 0);
+    let (mut found, mut last) = (BTreeMap::new(), 0..0);
     let mut rest = &bytes[..len.min(bytes.len())];
     let mut at = 0;
     while let Some(slot) = take_slot(&mut rest).filter(|_| found.len() < MAX_SLOTS) {
@@ -31,14 +33,19 @@ pub(in crate::file) fn scan(bytes: &[u8], len: usize) -> Scan<'_> {
         at += 3 + slot.body.len();
     }
     for at in 0..bytes.len() {
-        if at > last + MAX_GAP && at > len || found.len() == 2 * MAX_SLOTS {
+        let is_near = at <= last.end + MAX_GAP;
+        // On a tape or in an archive, the next file's slots lead to the next file's data.
+        let is_next_file = bytes[at..].starts_with(&MAGIC);
+        if is_next_file || !is_near && at > len || found.len() == 2 * MAX_SLOTS {
             break;
         }
         let Some(slot) = take_slot(&mut &bytes[at..]) else {
             continue;
         };
         if is_distinctive(slot) {
-            last = if at <= last + MAX_GAP { at } else { last };
+            if is_near {
+                last = at..at + 3 + slot.body.len();
+            }
             found.insert(at, slot);
         } else if external::parse(slot).is_some() {
             found.insert(at, slot);
