@@ -24,7 +24,7 @@ pub fn report(name: &str, slots: &[Slot], has_passphrase: bool, has_recipients: 
     if recipients > 0 {
         let unless = match has_recipients {
             false => "",
-            true => ", unless named again by --to-recipient",
+            true => ", unless named again",
         };
         let s = plural(recipients);
         dropped.push(format!("{recipients} age or SSH recipient{s}{unless}"));

@@ -66,7 +66,8 @@ pub struct Rewrap {
 pub struct Rekey {
     #[command(flatten)]
     pub rewrite: Rewrite,
-    /// Sign anew with this SSH key. A signed file needs --signers too
+    /// Sign anew with this SSH key. A signed file needs --signers too; without that, you vouch for
+    /// files that nothing has checked
     #[arg(long, value_name = "SSH_KEY")]
     pub sign: Option<PathBuf>,
     /// Let a signed file become one that is not signed

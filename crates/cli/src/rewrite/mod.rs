@@ -55,7 +55,7 @@ fn run(plan: &Plan<'_>) -> Result<()> {
         .transpose()?;
     readers.check(keyring.is_some())?;
     let signing = Signing::load(&mut loader, plan.sign)?;
-    plan.check_numbers(&paths)?;
+    plan.check_together(&paths)?;
 
     let mut rewriter = Rewriter {
         plan,
@@ -138,6 +138,10 @@ impl Rewriter<'_> {
         let is_signed = summary.info().is_some_and(Info::is_signed);
         if is_signed && plan.drops_signature {
             note(format_args!("{name} is no longer signed."));
+        } else if !is_signed && plan.sign.is_some() {
+            note(format_args!(
+                "Warning: {name} had no signature to check, and now has yours."
+            ));
         } else {
             warn_if_unchecked(name, is_signed, !plan.args.trust.signers.is_empty());
         }
@@ -154,6 +158,13 @@ impl Rewriter<'_> {
         for &index in removed {
             let (number, reader) = (index + 1, inspect::reader(summary, index));
             note(format_args!("Removed slot {number} from {name}: {reader}."));
+            let key = summary.ssh_fingerprint(index);
+            let mut kept = (0..summary.slots().len()).filter(|it| !removed.contains(it));
+            if key.is_some() && kept.any(|it| summary.ssh_fingerprint(it) == key) {
+                note(format_args!(
+                    "Warning: that key has another slot in {name}."
+                ));
+            }
         }
         if plan.has_recipients() && self.to.mixes_post_quantum_with(summary.slots()) {
             warn_of_mix(name);

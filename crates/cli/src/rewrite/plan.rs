@@ -1,14 +1,13 @@
 //! What `rewrap` or `rekey` was asked to do, and what of that can be refused from a header alone.
 
 use std::fs::File;
-use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
-use sealwright::file::{self, Encryptor, Format, Info, Summary};
+use sealwright::file::{self, Encryptor, Format, Info, Slot, Summary};
 
-use crate::args;
 use crate::failure::{Failure, Result};
 use crate::keys::{Loader, Readers, Recipients};
+use crate::{args, inspect};
 
 /// What is made anew.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,28 +109,38 @@ impl<'a> Plan<'a> {
         Readers::new(encryptor, passphrase, false, &self.args.cost)
     }
 
-    /// Refuses a slot's number that plainly means different readers in different files, as it does after
-    /// a run that stopped half way. Keys do not count as different, since a keyring's primary changes.
-    pub fn check_numbers(&self, paths: &[&Path]) -> Result<()> {
-        for &index in self.keeps_all_but.iter().flatten() {
-            // A file that cannot be read fails in its turn.
-            let mut readers = paths.iter().filter(|it| it.is_file()).filter_map(|path| {
-                let summary = file::summarize(File::open(path).ok()?).ok()?;
-                let kind = discriminant(summary.slots().get(index)?);
+    /// Refuses, before any file is changed, what is a slip when done to all of `paths` at once.
+    pub fn check_together(&self, paths: &[&Path]) -> Result<()> {
+        // A file that cannot be read fails in its turn.
+        let headers = || {
+            let regular = paths.iter().filter(|it| paths.len() > 1 && it.is_file());
+            regular.filter_map(|path| {
                 Some((
-                    path,
-                    (kind, summary.ssh_fingerprint(index).map(String::from)),
+                    path.display(),
+                    file::summarize(File::open(path).ok()?).ok()?,
                 ))
-            });
+            })
+        };
+        // The signed ones would be refused, and a forger's unsigned ones would be signed.
+        if self.sign.is_some()
+            && self.args.trust.signers.is_empty()
+            && let Some((name, _)) = headers().find(|it| it.1.info().is_some_and(Info::is_signed))
+        {
+            return Err(Failure::usage(format_args!(
+                "{name} is signed, so --sign needs --signers, and no file was changed"
+            )));
+        }
+        // After a run that stopped half way, a number means the next reader in the files that are done.
+        for &index in self.keeps_all_but.iter().flatten() {
+            let mut readers =
+                headers().filter_map(|(name, it)| Some((name, likeness(&it, index)?)));
             if let Some((first, reader)) = readers.next()
                 && let Some((other, _)) = readers.find(|it| it.1 != reader)
             {
                 return Err(Failure::usage(format_args!(
-                    "slot {} is for one reader in {} and for another in {}, so no file was changed; \
-                     `inspect` shows them",
+                    "slot {} may be for one reader in {first} and for another in {other}, so no file \
+                     was changed; `inspect` shows them",
                     index + 1,
-                    first.display(),
-                    other.display(),
                 )));
             }
         }
@@ -163,4 +172,17 @@ impl<'a> Plan<'a> {
         };
         Err(Failure::usage(format_args!("{name}: {cause}")))
     }
+}
+
+/// What is the same in all files in which the slot at `index` is one reader's.
+fn likeness(summary: &Summary, index: usize) -> Option<String> {
+    let (slots, reader) = (summary.slots(), || inspect::reader(summary, index));
+    Some(match slots.get(index)? {
+        Slot::Passphrase(_) => "the passphrase".into(),
+        // It names nobody, so there is only its place to go by.
+        Slot::Age(_) if summary.ssh_fingerprint(index).is_none() => {
+            format!("{} of {}", reader(), slots.len())
+        }
+        _ => reader(),
+    })
 }

@@ -112,6 +112,15 @@ fn rekey_needs_to_be_told_what_becomes_of_a_signature() {
     for options in ["", "--sign bob", "--signers alice.pub"] {
         sandbox.fails(2, "--drop-signature", &format!("{rekey} {options}"));
     }
+    sandbox.fails(
+        2,
+        "no file was changed",
+        &format!("{rekey} sealed --sign bob"),
+    );
+    sandbox.says(
+        "had no signature to check",
+        "sealwright rekey -k key --to-key key --sign bob sealed",
+    );
     sandbox.ok(&format!(
         "{rekey} --signers alice.pub --sign bob; sealwright verify -k key --signers bob.pub signed"
     ));

@@ -123,6 +123,16 @@ fn a_number_never_removes_a_second_person() {
         "for one reader in shared and for another in other",
         &format!("{remove} shared other"),
     );
+
+    sandbox.ok(
+        "for n in 1 2 3; do age-keygen 2>/dev/null | age-keygen -y; done > three
+        sealwright encrypt -k key -R three -o done plain; cp done waiting",
+    );
+    sandbox.ok(&format!("{remove} done"));
+    sandbox.fails(2, "no file was changed", &format!("{remove} done waiting"));
+
+    sandbox.ok("sealwright rewrap -k key --add-recipients-file alice.pub other");
+    sandbox.says("that key has another slot", &format!("{remove} other"));
 }
 
 #[test]
