@@ -1,4 +1,5 @@
-//! The keywords that say who opens a file or a keyring, as the library's `Decryptor` and `Encryptor`.
+//! The keywords that say who opens a file or a keyring, and who signs,
+//! as the library's `Decryptor` and `Encryptor`.
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use crate::buffer::Str;
 use crate::callbacks::{Prompts, Wrapper, check_signals};
 use crate::error::{Exception, OrRaise, UsageError, wrong_type};
 use crate::interpreter::{call_function, call_method, optional};
-use crate::keys::Identity;
+use crate::keys::{Identity, Signers, SigningKey};
 use crate::stack;
 
 /// A call's keywords. One that is `None` counts as absent.
@@ -86,6 +87,37 @@ impl<'a, 'py> Access<'a, 'py> {
             encryptor = encryptor.prompts(Arc::new(Prompts::new(&prompts)?));
         }
         Ok(encryptor)
+    }
+
+    /// Reads `signers`.
+    pub fn signers(&mut self, decryptor: Decryptor) -> PyResult<Decryptor> {
+        let given = self.get("signers")?;
+        let lists = listed(&given)?;
+        // A decryptor that is given no list checks nothing.
+        if given.is_some() && lists.is_empty() {
+            return Err(UsageError::new_err(
+                "signers is empty, so nobody is trusted",
+            ));
+        }
+        (lists.iter()).try_fold(decryptor, |decryptor, list| {
+            Ok(decryptor.signers(&Signers::of_argument(list)?))
+        })
+    }
+
+    /// Reads `sign`.
+    pub fn sign(&mut self, encryptor: Encryptor) -> PyResult<Encryptor> {
+        Ok(match self.get("sign")? {
+            Some(key) => encryptor.sign(&SigningKey::of_argument(&key)?),
+            None => encryptor,
+        })
+    }
+
+    /// Reads `drop_signature`.
+    pub fn drop_signature(&mut self, encryptor: Encryptor) -> PyResult<Encryptor> {
+        Ok(match self.get("drop_signature")? {
+            Some(drops) => encryptor.drop_signature(drops.extract()?),
+            None => encryptor,
+        })
     }
 
     /// Whether one of these keywords is present.

@@ -32,7 +32,7 @@ mod native {
     #[pymodule_export]
     use crate::file::{Reader, Writer, rewrite, summarize};
     #[pymodule_export]
-    use crate::keys::{Identity, Key, Keyring, holds_key};
+    use crate::keys::{Identity, Key, Keyring, Signer, Signers, SigningKey, holds_key};
     #[pymodule_export]
     use crate::records::Records;
     #[pymodule_export]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import tink
+from openssh import KINDS, PASSPHRASE, Agent, keygen
 from tink import aead as tink_aead
 from vault import Vault
 
@@ -36,6 +37,30 @@ def recipients(samples):
 @pytest.fixture(autouse=True)
 def _in_an_empty_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _with_no_agent(monkeypatch):
+    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+
+
+@pytest.fixture(scope="session")
+def ssh_keys(tmp_path_factory):
+    """A folder with a key of each kind, and the keys `ada`, `eve` and `locked`."""
+    folder = tmp_path_factory.mktemp("ssh")
+    for name, options in KINDS.items():
+        keygen(folder / name, *options)
+    keygen(folder / "ada")
+    keygen(folder / "eve")
+    keygen(folder / "locked", passphrase=PASSPHRASE)
+    return folder
+
+
+@pytest.fixture
+def agent():
+    """An ssh-agent with no keys yet."""
+    with Agent() as started:
+        yield started
 
 
 @pytest.fixture

@@ -69,10 +69,12 @@ def test_records(changing):
 
 
 @pytest.mark.parametrize("scheme", ["och", "civ"])
-def test_files(changing, scheme):
+@pytest.mark.parametrize("signed", [False, True])
+def test_files(changing, ssh_keys, scheme, signed):
+    sign = ssh_keys / "ada" if signed else None
     for _ in range(10):
         file = io.BytesIO()
-        with sealwright.open(file, "wb", KEY, scheme=scheme) as writer:
+        with sealwright.open(file, "wb", KEY, scheme=scheme, sign=sign) as writer:
             writer.write(changing)
         with sealwright.open(io.BytesIO(file.getvalue()), key=KEY) as reader:
             assert is_a_mix(reader.read())

@@ -2,6 +2,7 @@
 
 import json
 import random
+import subprocess
 from pathlib import Path
 
 import pyarrow as pa
@@ -95,3 +96,22 @@ def test_rust_opens_pythons_records(program, keyring):
     passed, rest = program("conformance", "made.json").decode().splitlines()[-1].split(" ", 1)
     assert int(passed) >= len(tests)
     assert rest == "passed, 0 failed"
+
+
+def test_the_command_and_python_check_each_others_signatures(program, keyring, ssh_keys):
+    keyring.save("app.keys")
+    Path("data").write_bytes(DATA)
+    key, public = ssh_keys / "ada", ssh_keys / "ada.pub"
+    program("sealwright", "encrypt", "-k", "app.keys", "--sign", key, "-o", "theirs.swr", "data")
+    with sealwright.open("theirs.swr", key=keyring, signers=public) as file:
+        assert (file.signer.name, file.read()) == ("ada", DATA)
+
+    with sealwright.open("ours.swr", "wb", keyring, sign=key) as file:
+        file.write(DATA)
+    assert sealwright.inspect("ours.swr") == sealwright.inspect("theirs.swr")
+    program("sealwright", "verify", "-k", "app.keys", "--signers", public, "ours.swr")
+    with pytest.raises(subprocess.CalledProcessError) as caught:
+        program(
+            "sealwright", "verify", "-k", "app.keys", "--signers", ssh_keys / "eve.pub", "ours.swr"
+        )
+    assert caught.value.returncode == 1

@@ -1,6 +1,8 @@
 import re
+from pathlib import Path
 
 import pytest
+from openssh import keygen
 
 
 def run(page, **given):
@@ -12,6 +14,7 @@ def run(page, **given):
 
 def test_the_examples_run_in_order(root, toy):
     recipient, identity = toy("pin")
+    keygen(Path("backup_key"), comment="backup@example.com")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("getpass.getpass", lambda _: "1234")
         run(root / "docs/python.md", token_recipient=recipient, token_identity=identity)

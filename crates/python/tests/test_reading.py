@@ -95,7 +95,7 @@ def test_a_range_touches_little_and_the_source_stays_open(keyring):
 
 
 @pytest.mark.parametrize("source", [io.BytesIO, Trickle])
-def test_damage_gives_only_authentic_data_and_is_permanent(keyring, source):
+def test_damage_gives_only_authentic_data_and_is_not_skipped(keyring, source):
     damaged = bytearray(encrypt(DATA, keyring))
     damaged[3 * CHUNK + 1000] ^= 1
     with sealwright.open(source(damaged), key=keyring) as file:

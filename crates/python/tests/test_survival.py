@@ -129,7 +129,7 @@ SMALL_STACK = """
     from sealwright import Records
     from sealwright.channel import Channel
 
-    samples, recipient = sys.argv[1:]
+    samples, recipient, ssh_keys = sys.argv[1:]
     key, data, column = sealwright.Key.generate(), bytes(100_000), pa.array([b"value"] * 300)
 
     def file(writing, reading):
@@ -149,6 +149,10 @@ SMALL_STACK = """
         identity = sealwright.Identity.load(f"{samples}/post-quantum.identity")
         file({"recipients": recipient}, {"identities": identity})
         file({"recipients": recipient, "format": "age"}, {"identities": identity})
+        for name in "ed25519", "p521", "rsa":
+            path = f"{ssh_keys}/{name}"
+            file({"key": key, "sign": path}, {"key": key, "signers": f"{path}.pub"})
+            assert sealwright.SigningKey.load(path).fingerprint
         keyring = sealwright.Keyring([key])
         keyring.save("app.keys", recipients=recipient)
         text = keyring.to_locked_text(recipients=recipient)
@@ -171,5 +175,8 @@ SMALL_STACK = """
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="others allow no stack this small")
-def test_a_thread_with_the_least_stack_can_do_everything(in_new_interpreter, samples, recipients):
-    assert in_new_interpreter(SMALL_STACK, samples, recipients["post-quantum"]) == "done\n"
+def test_a_thread_with_the_least_stack_can_do_everything(
+    in_new_interpreter, samples, recipients, ssh_keys
+):
+    printed = in_new_interpreter(SMALL_STACK, samples, recipients["post-quantum"], ssh_keys)
+    assert printed == "done\n"

@@ -8,10 +8,10 @@ A `Keyring` encrypts files (`open`), short values and Arrow columns (`Records`),
 from . import _columns as _columns  # The native half calls it.
 from ._arguments import PassphraseCost, Wrapper
 from ._errors import Error, RejectedError, UnknownKeyError, UsageError
-from ._files import open
+from ._files import Reader, open
 from ._headers import inspect, rekey, rewrap
 from ._native import VERSION as _VERSION
-from ._native import Identity, Key, Keyring, Records
+from ._native import Identity, Key, Keyring, Records, Signer, Signers, SigningKey
 from ._prompts import Prompts
 from ._writer import Writer
 
@@ -24,8 +24,12 @@ __all__ = [
     "Keyring",
     "PassphraseCost",
     "Prompts",
+    "Reader",
     "Records",
     "RejectedError",
+    "Signer",
+    "Signers",
+    "SigningKey",
     "UnknownKeyError",
     "UsageError",
     "Wrapper",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from ._errors import UsageError
-from ._native import Key, Keyring
+from ._native import Key, Keyring, Signers, SigningKey
 
 
 class Readable(Protocol):
@@ -40,6 +40,9 @@ class PassphraseCost(NamedTuple):
 
 Keys: TypeAlias = Key | Keyring | Iterable[Key | Keyring] | None
 Wrappers: TypeAlias = Mapping[str, Wrapper] | None
+_Path: TypeAlias = str | os.PathLike[str]
+Signing: TypeAlias = SigningKey | _Path | None
+Trusted: TypeAlias = Signers | _Path | Iterable[Signers | _Path] | None
 
 
 def listed(given: object) -> list[Any]:

@@ -11,7 +11,7 @@ class Error(Exception):
 
 
 class RejectedError(Error):
-    """The input is not authentic or was cut short, or no key fits it."""
+    """The input is not authentic or was cut short, no key fits it, or no trusted key signed it."""
 
     __module__ = "sealwright"
 

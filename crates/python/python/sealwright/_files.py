@@ -13,6 +13,8 @@ from ._arguments import (
     Keys,
     PassphraseCost,
     Readable,
+    Signing,
+    Trusted,
     Wrappers,
     Writable,
     can_seek,
@@ -21,7 +23,7 @@ from ._arguments import (
     path_or_object,
 )
 from ._errors import UsageError
-from ._native import Identity, Key, Keyring
+from ._native import Identity, Key, Keyring, Signer
 from ._prompts import Prompts
 from ._undo import ObjectUndo, PathUndo
 from ._writer import Writer
@@ -57,6 +59,21 @@ class _RawReader(io.RawIOBase):
                 self._owned.close()
 
 
+class Reader(io.BufferedReader):
+    """Gives the authentic plaintext of a file. `sealwright.open` makes one."""
+
+    __module__ = "sealwright"
+
+    def __init__(self, reader: _native.Reader, owned: io.FileIO | None) -> None:
+        super().__init__(_RawReader(reader, owned))
+        self._signer = reader.signer
+
+    @property
+    def signer(self) -> Signer | None:
+        """Who signed the file. `None` unless `signers` were given, even if the file is signed."""
+        return self._signer
+
+
 @overload
 def open(
     file: StrOrBytesPath | Readable,
@@ -69,7 +86,8 @@ def open(
     wrappers: Wrappers = None,
     prompts: Prompts | None = None,
     max_passphrase_memory: int | None = None,
-) -> io.BufferedReader: ...
+    signers: Trusted = None,
+) -> Reader: ...
 
 
 @overload
@@ -86,11 +104,12 @@ def open(
     format: Literal["sealwright", "age"] = ...,
     scheme: Literal["och", "civ"] = ...,
     permutation: Literal["simpira", "sparkle"] = ...,
-    chunk_size: int = ...,
+    chunk_size: int | None = None,
     pad: bool = ...,
     armor: bool = ...,
     passphrase_cost: PassphraseCost | None = None,
     explicit_finish: bool = ...,
+    sign: Signing = None,
 ) -> Writer: ...
 
 
@@ -102,7 +121,7 @@ def open(
     passphrase: str | None = None,
     context: str | ReadableBuffer = b"",
     **options: Any,
-) -> io.BufferedReader | Writer:
+) -> Reader | Writer:
     """Open an encrypted file, given as a path or a binary file object, which stays open.
 
     `mode` is "rb" to read, "wb" to write, or "xb" to write a path that must not exist.
@@ -118,6 +137,9 @@ def open(
     `passphrase_cost`. Each key, passphrase, recipient and wrapper opens the file alone. With
     `explicit_finish=True`, only `Writer.finish` completes the file; see `Writer` for what does
     otherwise.
+
+    To sign a new file, give `sign`: a `SigningKey` or its path. To read only what trusted keys have
+    signed, give `signers`: a `Signers`, its path, or several. `Reader.signer` then tells who did.
     """
     if mode not in ("rb", "wb", "xb"):
         raise UsageError("mode must be 'rb', 'wb' or 'xb'; for text, wrap it in io.TextIOWrapper")
@@ -144,7 +166,7 @@ def _await_reader(path: str) -> io.FileIO | None:
 
 def _reading(
     file: Any, keys: list[Key | Keyring], context: str | ReadableBuffer, **access: object
-) -> io.BufferedReader:
+) -> Reader:
     owned = open_unless_regular(file)
     try:
         file = owned or file
@@ -153,7 +175,7 @@ def _reading(
         if owned:
             owned.close()
         raise
-    return io.BufferedReader(_RawReader(reader, owned))
+    return Reader(reader, owned)
 
 
 def _writing(
@@ -165,7 +187,7 @@ def _writing(
     format: str = "sealwright",
     scheme: str = "och",
     permutation: str = "simpira",
-    chunk_size: int = 1 << 16,
+    chunk_size: int | None = None,
     pad: bool = False,
     armor: bool = False,
     explicit_finish: bool = False,

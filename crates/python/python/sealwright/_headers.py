@@ -11,6 +11,8 @@ from ._arguments import (
     Keys,
     PassphraseCost,
     Readable,
+    Signing,
+    Trusted,
     Wrappers,
     can_seek,
     listed,
@@ -31,10 +33,16 @@ class _Access(TypedDict, total=False):
     wrappers: Wrappers
     prompts: Prompts | None
     max_passphrase_memory: int | None
+    signers: Trusted
     to_passphrase: str | None
     to_passphrase_cost: PassphraseCost | None
     to_recipients: str | Iterable[str] | None
     to_wrappers: Wrappers
+
+
+class _Rekey(_Access, total=False):
+    sign: Signing
+    drop_signature: bool
 
 
 def inspect(file: StrOrBytesPath | Readable) -> dict[str, Any]:
@@ -63,9 +71,9 @@ def rewrap(
 ) -> list[dict[str, Any]]:
     """Replace ALL of a file's readers, atomically, without encrypting its data again.
 
-    `key`, `passphrase`, `identities`, `wrappers`, `prompts`, `max_passphrase_memory` and `context`
-    open it, as in `sealwright.open`. `to_key`, `to_passphrase` (with `to_passphrase_cost`),
-    `to_recipients` and `to_wrappers` are the new readers.
+    `key`, `passphrase`, `identities`, `wrappers`, `prompts`, `max_passphrase_memory`, `signers` and
+    `context` open it, as in `sealwright.open`. `to_key`, `to_passphrase` (with
+    `to_passphrase_cost`), `to_recipients` and `to_wrappers` are the new readers. A signature stays.
 
     Returns the old slots, as `inspect` gives them, whose readers may be gone. A header does not
     say whose a passphrase's or a recipient's slot is, so those count even if you named them again.
@@ -82,11 +90,14 @@ def rekey(
     *,
     to_key: Keys = None,
     context: str | ReadableBuffer = b"",
-    **access: Unpack[_Access],
+    **access: Unpack[_Rekey],
 ) -> list[dict[str, Any]]:
     """Like `rewrap`, but encrypt the data again too. An age file becomes a Sealwright file.
 
     To shut someone out, rekey to keys that never had a slot in a file that they could open.
+
+    `sign` signs the new file. An old signature cannot stay, so a signed file needs either both
+    `signers` and `sign`, or `drop_signature=True`.
     """
     return _rewrite(path, True, key, to_key, context, access)
 

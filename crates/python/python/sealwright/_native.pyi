@@ -38,6 +38,9 @@ __all__ = [
     "Records",
     "Riv",
     "Sealer",
+    "Signer",
+    "Signers",
+    "SigningKey",
     "Writer",
     "holds_key",
     "rewrite",
@@ -151,6 +154,35 @@ class Identity:
     def load(path: StrPath, *, passphrase: str | None = None) -> Identity: ...
 
 @final
+class SigningKey:
+    @staticmethod
+    def parse(
+        contents: _Text, *, passphrase: str | None = None, agent: StrPath | None = None
+    ) -> SigningKey: ...
+    @staticmethod
+    def load(
+        path: StrPath, *, passphrase: str | None = None, agent: StrPath | None = None
+    ) -> SigningKey: ...
+    @property
+    def fingerprint(self) -> str: ...
+
+@final
+class Signers:
+    @staticmethod
+    def parse(contents: _Text) -> Signers: ...
+    @staticmethod
+    def load(path: StrPath) -> Signers: ...
+
+@final
+class Signer:
+    @property
+    def name(self) -> str: ...
+    @property
+    def fingerprint(self) -> str: ...
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+
+@final
 class Records:
     @staticmethod
     def randomized(keyring: Keyring | Key, purpose: _Text) -> Records: ...
@@ -200,6 +232,8 @@ class Reader:
     ) -> Self: ...
     @property
     def length(self) -> int | None: ...
+    @property
+    def signer(self) -> Signer | None: ...
     def readinto(self, buffer: WriteableBuffer, /) -> int: ...
     def readall(self) -> bytes: ...
     def tell(self) -> int: ...
@@ -214,7 +248,7 @@ class Writer:
         overwrite: bool,
         keys: list[Key | Keyring],
         context: _Text,
-        layout: tuple[str, str, str, int, bool, bool],
+        layout: tuple[str, str, str, int | None, bool, bool],
         keywords: dict[str, object],
     ) -> Self: ...
     @property

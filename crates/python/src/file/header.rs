@@ -45,6 +45,8 @@ pub fn rewrite(
     let from = decryptor(&mut access, &keys, context)?;
     let to =
         (to_keys.iter().map(|keys| &keys.0)).fold(access.encryptor("to_")?, Encryptor::keyring);
+    let to = access.sign(to)?;
+    let to = access.drop_signature(to)?;
     access.finish()?;
     warn_if_mixed(py, &to, 3)?;
     let rewrite = || match rekey {

@@ -43,6 +43,7 @@ fn source_of(file: &Bound<'_, PyAny>, seekable: bool) -> PyResult<Source> {
 
 fn decryptor(access: &mut Access<'_, '_>, keys: &[Keys], context: Text<'_>) -> PyResult<Decryptor> {
     let decryptor = access.decryptor()?.context(context);
+    let decryptor = access.signers(decryptor)?;
     Ok((keys.iter().map(|keys| &keys.0)).fold(decryptor, Decryptor::keyring))
 }
 

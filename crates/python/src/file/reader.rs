@@ -7,14 +7,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use sealwright::file::Plaintext;
+use sealwright::file::{Info, Plaintext};
 
 use super::{decryptor, exclusive, source_of};
 use crate::access::Access;
 use crate::buffer::{Text, fill, new_bytes, to_bytes};
 use crate::error::{OrRaise, RejectedError};
 use crate::interpreter::call_function;
-use crate::keys::Keys;
+use crate::keys::{Keys, Signer};
 use crate::stack;
 use crate::stream::Source;
 
@@ -28,16 +28,25 @@ pub struct Reader {
     /// The length of the plaintext, or `None` if the file cannot be read out of order.
     #[pyo3(get)]
     length: Option<u64>,
+    signer: Option<sealwright::Signer>,
     position: AtomicU64,
     /// Whether bytes were given out since the last seek.
     flowing: AtomicBool,
     /// Whether a read failed after that. A `BufferedReader` then drops what it had gathered.
     broken: AtomicBool,
+    /// The message of that failure, if it was a rejection.
+    rejection: Mutex<Option<String>>,
     closed: AtomicBool,
 }
 
 fn closed() -> PyErr {
     PyValueError::new_err("I/O operation on closed file")
+}
+
+fn message_if_rejection(py: Python<'_>, error: &PyErr) -> Option<String> {
+    let rejection = Some(error.value(py)).filter(|_| error.is_instance_of::<RejectedError>(py))?;
+    let message = call_function(py, ("builtins", "str"), (rejection,));
+    message.and_then(|message| message.extract()).ok()
 }
 
 impl Reader {
@@ -50,10 +59,13 @@ impl Reader {
         let mut reading = exclusive(&self.reading)?;
         let reading = reading.as_mut().ok_or_else(closed)?;
         if self.broken.load(Relaxed) {
-            return Err(PyOSError::new_err(match self.length {
-                None => "an earlier read of this file failed",
-                Some(_) => "an earlier read of this file failed; seek to go on",
-            }));
+            return Err(match (exclusive(&self.rejection)?.clone(), self.length) {
+                (Some(message), _) => RejectedError::new_err(message),
+                (None, None) => PyOSError::new_err("an earlier read of this file failed"),
+                (None, Some(_)) => {
+                    PyOSError::new_err("an earlier read of this file failed; seek to go on")
+                }
+            });
         }
         match read(reading, self.position.load(Relaxed)) {
             Ok((result, count)) => {
@@ -62,10 +74,10 @@ impl Reader {
                 Ok(result)
             }
             Err(error) => {
-                // The library repeats a rejection itself.
+                // After a rejection too: the position may be in a sound chunk, past what was dropped.
                 let lossy = self.length.is_none() || self.flowing.load(Relaxed);
-                let broken = lossy && !error.is_instance_of::<RejectedError>(py);
-                self.broken.store(broken, Relaxed);
+                self.broken.store(lossy, Relaxed);
+                *exclusive(&self.rejection)? = message_if_rejection(py, &error);
                 Err(error)
             }
         }
@@ -90,12 +102,20 @@ impl Reader {
         let reading = file.py().detach(|| stack::with_room(start)).or_raise()?;
         Ok(Self {
             length: reading.length(),
+            signer: reading.info().and_then(Info::signer).cloned(),
             reading: Mutex::new(Some(reading)),
             position: AtomicU64::new(0),
             flowing: AtomicBool::new(false),
             broken: AtomicBool::new(false),
+            rejection: Mutex::new(None),
             closed: AtomicBool::new(false),
         })
+    }
+
+    /// Who signed the file, if `signers` were given.
+    #[getter]
+    fn signer(&self) -> Option<Signer> {
+        self.signer.clone().map(Signer)
     }
 
     /// Read some bytes into `buffer`, and return how many.

@@ -24,21 +24,27 @@ use crate::stack;
 use crate::stream::{Object, Sink, Target};
 
 /// How a new file is made: format, scheme, permutation, chunk size, padding and armor.
-type Layout = (String, String, String, usize, bool, bool);
+type Layout = (String, String, String, Option<usize>, bool, bool);
 
 fn lay_out(encryptor: Encryptor, layout: &Layout) -> PyResult<Encryptor> {
     let (format, scheme, permutation, chunk_size, pad, armor) = layout;
     let mut modes = [Mode::Och, Mode::Civ].into_iter();
     let mode = (modes.find(|mode| mode.name() == scheme))
         .ok_or_else(|| UsageError::new_err("scheme must be 'och' or 'civ'"))?;
+    let encryptor = chunk_size
+        .iter()
+        .copied()
+        .fold(encryptor, Encryptor::chunk_size);
     Ok(encryptor
         .format(format.parse().or_raise()?)
         .mode(mode)
         .permutation(parse_permutation(permutation)?)
-        .chunk_size(*chunk_size)
         .pad(*pad)
         .armor(*armor))
 }
+
+/// The library's own choice is this or a multiple of it.
+const LEAST_DEFAULT_CHUNK_SIZE: usize = 1 << 16;
 
 /// How much of a buffer that may change is copied at a time: little enough to stay in the cache.
 const STAGE_LEN: usize = 1 << 18;
@@ -71,6 +77,7 @@ pub struct Writer {
     lock: Py<PyAny>,
     /// `None` once finished or discarded.
     inner: Mutex<Option<Box<Open>>>,
+    /// The size of a chunk, or a divisor of it. Each end of a chunk is then at a multiple of this.
     chunk_size: u64,
     position: AtomicU64,
     /// Whether a write was given up before it began. A wrapper may not offer those bytes again.
@@ -131,6 +138,7 @@ impl Writer {
         let py = file.py();
         let mut access = Access::new(Some(keywords));
         let encryptor = lay_out(access.encryptor("")?, &layout)?.context(context);
+        let encryptor = access.sign(encryptor)?;
         access.finish()?;
         let encryptor = (keys.iter().map(|keys| &keys.0)).fold(encryptor, Encryptor::keyring);
         encryptor.check().or_raise()?;
@@ -152,7 +160,7 @@ impl Writer {
         Ok(Self {
             lock: call_function(py, ("_thread", "RLock"), ())?.unbind(),
             inner: Mutex::new(Some(py.detach(|| stack::with_room(start)).or_raise()?)),
-            chunk_size: layout.3 as u64,
+            chunk_size: layout.3.unwrap_or(LEAST_DEFAULT_CHUNK_SIZE) as u64,
             position: AtomicU64::new(0),
             missed: AtomicBool::new(false),
             stopped: AtomicBool::new(false),
