@@ -62,6 +62,9 @@ void reading_age_files(void) {
     CHECK(same(part, len, plain.data + 131050, 100));
     FAILS(REJECTED, sealwright_seekable_read_at(seekable, 0, part, 100, &len));
     CHECK(len == 0 && part[0] == 0 && memcmp(part, part + 1, 99) == 0);
+    OK(sealwright_seekable_read_at(seekable, 65536, part, 100, &len));
+    CHECK(same(part, len, plain.data + 65536, 100));
+    FAILS(REJECTED, sealwright_seekable_read_at(seekable, 65535, part, 100, &len));
     sealwright_seekable_free(seekable);
     write_file("damaged.age", binary.held);
     FAILS(REJECTED, sealwright_decrypt_file(keys.decryptor, "damaged.age", "opened", false));

@@ -107,7 +107,10 @@ bool opens_to(const sealwright_decryptor *decryptor, const char *path, const cha
     T(reading_age_files) T(writing_age_files) T(every_reader_of_age_files) T(age_passphrases) \
     T(inspection) T(rewrapping_and_rekeying) \
     T(low_memory_for_keyring_changes) T(low_memory_for_age_files) T(low_memory_for_outside_keys_and_plugins) \
-    T(low_memory_for_headers)
+    T(low_memory_for_headers) \
+    T(every_kind_of_signing_key) T(signing_from_memory) T(only_trusted_files_open) \
+    T(unusable_signing_keys_and_lists) T(age_files_and_locks_are_never_signed) T(rewriting_signed_files) \
+    T(signing_through_an_agent) T(low_memory_for_signed_files)
 
 #define DECLARE(name) void name(void);
 TESTS(DECLARE)

@@ -173,7 +173,12 @@ void file_streams(void) {
     CHECK(same(part, len, plain.data + 131050, 100));
     OK(sealwright_seekable_read_at(seekable, plain.len - 1, part, 100, &len));
     CHECK(len == 1);
-    FAILS(REJECTED, sealwright_seekable_read_at(seekable, 0, part, 100, &len));
+    for (int i = 0; i < 2; i++) {
+        FAILS(REJECTED, sealwright_seekable_read_at(seekable, 0, part, 100, &len));
+        FAILS(REJECTED, sealwright_seekable_read_at(seekable, 65535, part, 100, &len));
+        OK(sealwright_seekable_read_at(seekable, 65536, part, 100, &len));
+        CHECK(same(part, len, plain.data + 65536, 100));
+    }
     sealwright_seekable_free(seekable);
     free(file.held.data), free(plain.data);
     stop();

@@ -537,6 +537,44 @@ void low_memory_for_headers(void) {
     }
 }
 
+static sealwright_status choosing_signers(void) {
+    size_t skipped;
+    TRY(sealwright_encryptor_set_signing_key(encryptor, rsa_key.data, rsa_key.len, "open sesame", long_text));
+    TRY(sealwright_encryptor_set_signing_key_file(encryptor, "signing/rsa", NULL, NULL));
+    return sealwright_decryptor_add_signers_file(decryptor, "signers", &skipped);
+}
+
+static sealwright_status skipping_many_lines(void) {
+    size_t skipped;
+    return sealwright_decryptor_add_signers(decryptor, large.data, large.len, &skipped);
+}
+
+static sealwright_status signing_again(void) {
+    size_t dropped;
+    return sealwright_rekey_file(decryptor, encryptor, "sealed", &dropped);
+}
+
+void low_memory_for_signed_files(void) {
+    prepare();
+    use(keyring_pair(keyring));
+    /* A reader copies the name, and a local time takes the system's zones. */
+    bytes public = contents("signing/rsa.pub");
+    FILE *list = fopen("signers", "w");
+    CHECK(list && fprintf(list, "%s valid-after=\"20200101\" %s", long_text, (char *)public.data) > 0);
+    CHECK(fclose(list) == 0);
+    SWEEP(choosing_signers);
+    OK(choosing_signers());
+    sweep_files();
+    SWEEP(seeking);
+    SWEEP(signing_again);
+
+    /* Just past a power of two, where a growing list has the most to spare. */
+    memcpy(large.data, public.data, large.len = public.len);
+    for (int i = 0; i <= 1 << 16; i++, large.len += 2)
+        memcpy(large.data + large.len, "x\n", 2);
+    SWEEP(skipping_many_lines);
+}
+
 static sealwright_status conversation(void) {
     sealwright_handshake *handshake;
     sealwright_channel *channel;

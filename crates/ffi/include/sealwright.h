@@ -159,7 +159,7 @@ typedef enum sealwright_status {
      */
     SEALWRIGHT_OK = 0,
     /*
-     The input is not authentic, or no key fits.
+     The input is not authentic, no key fits, or no trusted key has signed it.
      */
     SEALWRIGHT_ERROR_REJECTED = 1,
     /*
@@ -195,7 +195,7 @@ typedef enum sealwright_status {
      */
     SEALWRIGHT_ERROR_EXISTS = 9,
     /*
-     A file, a callback, a plugin or the system's random source failed.
+     A file, a callback, a plugin, ssh-agent or the system's random source failed.
      */
     SEALWRIGHT_ERROR_IO = 10,
     /*
@@ -338,6 +338,21 @@ typedef ptrdiff_t (*sealwright_external_fn)(void *user,
                                             size_t input_len,
                                             uint8_t *out,
                                             size_t out_capacity);
+
+/*
+ Who signed a file, as a decryptor's trusted signers name them. Later versions may add members.
+ */
+typedef struct sealwright_signer {
+    /*
+     The line's principals, or the comment of a plain public key, which may be empty. It is UTF-8
+     without control codes, and comes from the list and never from the file.
+     */
+    const char *name;
+    /*
+     The key's fingerprint, as `ssh-keygen -l` prints it.
+     */
+    const char *fingerprint;
+} sealwright_signer;
 
 /*
  As `sealwright_read_fn`, from `offset`.
@@ -761,7 +776,7 @@ enum sealwright_status sealwright_decryptor_add_external(struct sealwright_decry
 
 /*
  Encrypts the file `from` into the file `to`, which appears whole, with mode 0600, or not at all.
- Even with `overwrite`, `to` may not be `from`, or a file that an added keyring was loaded from or
+ Even with `overwrite`, `to` may not be `from`, or a file that its keys were loaded from or
  saved to. A `from` that shrinks meanwhile gives SEALWRIGHT_ERROR_IO.
 
  Success means that `to` is synced. A failure leaves it as it was, unless it is a pipe or a device,
@@ -816,6 +831,11 @@ enum sealwright_status sealwright_reader_new(const struct sealwright_decryptor *
                                              struct sealwright_reader **reader);
 
 /*
+ Who signed the file, or null if the decryptor had no signers. It lasts until the reader is freed.
+ */
+const struct sealwright_signer *sealwright_reader_signer(const struct sealwright_reader *reader);
+
+/*
  Gives some authentic plaintext. Success with `*out_len` 0 is the end, and only then is the file
  known to be whole. `out_capacity` must be at least 1.
  */
@@ -840,13 +860,18 @@ enum sealwright_status sealwright_seekable_new(const struct sealwright_decryptor
                                                struct sealwright_seekable **seekable);
 
 /*
+ As `sealwright_reader_signer`.
+ */
+const struct sealwright_signer *sealwright_seekable_signer(const struct sealwright_seekable *seekable);
+
+/*
  The length of the plaintext, which is authentic.
  */
 uint64_t sealwright_seekable_len(const struct sealwright_seekable *seekable);
 
 /*
  Fills `out` with the plaintext from `offset`. `*out_len` is below the capacity only at the end.
- If a chunk is damaged or cannot be read, `out` is zeroed.
+ If a chunk is damaged or cannot be read, `out` is zeroed. The other chunks can still be read.
  */
 enum sealwright_status sealwright_seekable_read_at(struct sealwright_seekable *seekable,
                                                    uint64_t offset,
@@ -1157,7 +1182,8 @@ enum sealwright_status sealwright_keyring_change_file(const char *path,
 /*
  Reads the contents of a locked keyring file with `decryptor`, whose context does not count. A
  plain one gives SEALWRIGHT_ERROR_KEY, since anyone could have put it in a locked one's place. One
- that `decryptor` does not open gives SEALWRIGHT_ERROR_REJECTED.
+ that `decryptor` does not open gives SEALWRIGHT_ERROR_REJECTED. A lock is never signed, so a
+ decryptor with signers opens none.
  */
 enum sealwright_status sealwright_keyring_parse_locked(const uint8_t *contents,
                                                        size_t contents_len,
@@ -1368,8 +1394,9 @@ enum sealwright_status sealwright_records_open_batch(const struct sealwright_rec
 
 /*
  Replaces the readers of the file at `path`, which `decryptor` must open, with those of
- `encryptor`. The file keeps its context, layout, armor, permissions and times. It is replaced
- atomically, and a failure leaves it as it was, unless the last error says that it was replaced.
+ `encryptor`. The file keeps its context, layout, armor, signature, permissions and times. It is
+ replaced atomically, and a failure leaves it as it was, unless the last error says that it was
+ replaced.
 
  `*dropped` is how many of its former readers may have lost it; tell the user unless that is 0.
  Only keys and outside keys can be recognised, so recipients and passphrases always count.
@@ -1387,12 +1414,65 @@ enum sealwright_status sealwright_rewrap_file(const struct sealwright_decryptor 
  reader can still forge files for every key that shared a file with them, so to shut one out, rekey
  to a key that never did.
 
+ A signature cannot stay. A signed file gives SEALWRIGHT_ERROR_ARGUMENT, unless `decryptor` has
+ signers and `encryptor` a signing key, or `sealwright_encryptor_set_drop_signature` allows its loss.
+
  An age file becomes one of ours, with the context and padding of `encryptor`.
  */
 enum sealwright_status sealwright_rekey_file(const struct sealwright_decryptor *decryptor,
                                              const struct sealwright_encryptor *encryptor,
                                              const char *path,
                                              size_t *dropped);
+
+/*
+ Signs each file with an SSH key, in place of any earlier one. `contents` is a private key in
+ OpenSSH's format, or the line of a public one. A failure leaves the encryptor as it was.
+
+ `passphrase` unlocks a protected key, and may be null. For a public key, a security key, or a key
+ that is still locked, ssh-agent is asked whenever a file is started. `agent` is its socket, or
+ null for the variable SSH_AUTH_SOCK.
+ */
+enum sealwright_status sealwright_encryptor_set_signing_key(struct sealwright_encryptor *encryptor,
+                                                            const uint8_t *contents,
+                                                            size_t contents_len,
+                                                            const char *passphrase,
+                                                            const char *agent);
+
+/*
+ As `sealwright_encryptor_set_signing_key`, for the file at `path`. No output of this encryptor
+ replaces that file.
+ */
+enum sealwright_status sealwright_encryptor_set_signing_key_file(struct sealwright_encryptor *encryptor,
+                                                                 const char *path,
+                                                                 const char *passphrase,
+                                                                 const char *agent);
+
+/*
+ Lets `sealwright_rekey_file` turn a signed file into one that is not signed.
+ */
+enum sealwright_status sealwright_encryptor_set_drop_signature(struct sealwright_encryptor *encryptor,
+                                                               bool drops);
+
+/*
+ Also trusts the SSH keys in `contents`, whose lines are public keys or are in the allowed_signers
+ format of ssh-keygen. Once this has succeeded, a file that no trusted key has signed gives
+ SEALWRIGHT_ERROR_REJECTED, however it is read. Until then a signature proves nothing.
+
+ `*skipped` is how many lines were unusable, and trust nobody; tell the user unless that is 0. A list
+ with no usable line gives SEALWRIGHT_ERROR_KEY. A failure leaves the decryptor as it was.
+ */
+enum sealwright_status sealwright_decryptor_add_signers(struct sealwright_decryptor *decryptor,
+                                                        const uint8_t *contents,
+                                                        size_t contents_len,
+                                                        size_t *skipped);
+
+/*
+ As `sealwright_decryptor_add_signers`, for the file at `path`. No output of this decryptor
+ replaces that file.
+ */
+enum sealwright_status sealwright_decryptor_add_signers_file(struct sealwright_decryptor *decryptor,
+                                                             const char *path,
+                                                             size_t *skipped);
 
 /*
  A static description of a `sealwright_status`. It takes any number.

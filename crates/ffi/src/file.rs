@@ -28,7 +28,7 @@ fn convert(
 }
 
 /// Encrypts the file `from` into the file `to`, which appears whole, with mode 0600, or not at all.
-/// Even with `overwrite`, `to` may not be `from`, or a file that an added keyring was loaded from or
+/// Even with `overwrite`, `to` may not be `from`, or a file that its keys were loaded from or
 /// saved to. A `from` that shrinks meanwhile gives SEALWRIGHT_ERROR_IO.
 ///
 /// Success means that `to` is synced. A failure leaves it as it was, unless it is a pipe or a device,

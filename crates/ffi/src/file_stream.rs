@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::io::{Read, Write};
 
 use sealwright::Error;
-use sealwright::file::{Decryptor, Plaintext, SeekableReader, Writer, summarize};
+use sealwright::file::{Decryptor, Info, Plaintext, SeekableReader, Writer, summarize};
 
 use crate::call::{Call, export, handle};
 use crate::callback::{
@@ -12,6 +12,7 @@ use crate::callback::{
 };
 use crate::decryptor::sealwright_decryptor;
 use crate::encryptor::sealwright_encryptor;
+use crate::signing::{OwnedSigner, sealwright_signer};
 use crate::status::{Failure, guard, sealwright_status};
 
 /// Encrypts a file piece by piece. After an error it refuses all further work, as it does in a
@@ -39,10 +40,10 @@ impl State {
 }
 
 /// Decrypts a file piece by piece. After an error every read fails.
-pub struct sealwright_reader(Plaintext<Source>);
+pub struct sealwright_reader(Plaintext<Source>, Option<OwnedSigner>);
 
 /// Decrypts any part of a file that is not armored, reading only the chunks that hold it.
-pub struct sealwright_seekable(Parts);
+pub struct sealwright_seekable(Parts, Option<OwnedSigner>);
 
 enum Parts {
     Ours(Box<SeekableReader<Store>>),
@@ -61,6 +62,13 @@ impl Parts {
             return Err(Error::NotSeekable);
         }
         decryptor.open(store).map(Self::Age)
+    }
+
+    fn info(&self) -> Option<&Info> {
+        match self {
+            Self::Ours(file) => Some(file.info()),
+            Self::Age(file) => file.info(),
+        }
     }
 }
 
@@ -140,8 +148,17 @@ pub unsafe extern "C" fn sealwright_reader_new(
             .0
             .ready()?
             .open(Source::new(read, user)?)?;
-        export(reader, sealwright_reader(started))
+        let signer = OwnedSigner::of(started.info());
+        export(reader, sealwright_reader(started, signer))
     })
+}
+
+/// Who signed the file, or null if the decryptor had no signers. It lasts until the reader is freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_reader_signer(
+    reader: Option<&sealwright_reader>,
+) -> Option<&sealwright_signer> {
+    reader?.1.as_ref().map(OwnedSigner::lend)
 }
 
 /// Gives some authentic plaintext. Success with `*out_len` 0 is the end, and only then is the file
@@ -183,8 +200,17 @@ pub unsafe extern "C" fn sealwright_seekable_new(
         let seekable = call.result(seekable)?;
         let store = Store::new(read_at, user, file_len)?;
         let started = Parts::open(handle(decryptor)?.0.ready()?, store)?;
-        export(seekable, sealwright_seekable(started))
+        let signer = OwnedSigner::of(started.info());
+        export(seekable, sealwright_seekable(started, signer))
     })
+}
+
+/// As `sealwright_reader_signer`.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealwright_seekable_signer(
+    seekable: Option<&sealwright_seekable>,
+) -> Option<&sealwright_signer> {
+    seekable?.1.as_ref().map(OwnedSigner::lend)
 }
 
 /// The length of the plaintext, which is authentic.
@@ -197,7 +223,7 @@ pub extern "C" fn sealwright_seekable_len(seekable: Option<&sealwright_seekable>
 }
 
 /// Fills `out` with the plaintext from `offset`. `*out_len` is below the capacity only at the end.
-/// If a chunk is damaged or cannot be read, `out` is zeroed.
+/// If a chunk is damaged or cannot be read, `out` is zeroed. The other chunks can still be read.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_seekable_read_at(
     seekable: Option<&mut sealwright_seekable>,

@@ -50,7 +50,8 @@ fn lock_for(
 
 /// Reads the contents of a locked keyring file with `decryptor`, whose context does not count. A
 /// plain one gives SEALWRIGHT_ERROR_KEY, since anyone could have put it in a locked one's place. One
-/// that `decryptor` does not open gives SEALWRIGHT_ERROR_REJECTED.
+/// that `decryptor` does not open gives SEALWRIGHT_ERROR_REJECTED. A lock is never signed, so a
+/// decryptor with signers opens none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealwright_keyring_parse_locked(
     contents: *const u8,

@@ -33,6 +33,7 @@ pub mod record;
 pub mod record_batch;
 pub mod rewrite;
 mod settings;
+pub mod signing;
 pub mod status;
 
 /// The library's version, such as "0.1.0". The string is static.

@@ -23,8 +23,9 @@ fn rewrite(
 }
 
 /// Replaces the readers of the file at `path`, which `decryptor` must open, with those of
-/// `encryptor`. The file keeps its context, layout, armor, permissions and times. It is replaced
-/// atomically, and a failure leaves it as it was, unless the last error says that it was replaced.
+/// `encryptor`. The file keeps its context, layout, armor, signature, permissions and times. It is
+/// replaced atomically, and a failure leaves it as it was, unless the last error says that it was
+/// replaced.
 ///
 /// `*dropped` is how many of its former readers may have lost it; tell the user unless that is 0.
 /// Only keys and outside keys can be recognised, so recipients and passphrases always count.
@@ -51,6 +52,9 @@ pub unsafe extern "C" fn sealwright_rewrap_file(
 /// As `sealwright_rewrap_file`, but also encrypts the data again under a new file key. A former
 /// reader can still forge files for every key that shared a file with them, so to shut one out, rekey
 /// to a key that never did.
+///
+/// A signature cannot stay. A signed file gives SEALWRIGHT_ERROR_ARGUMENT, unless `decryptor` has
+/// signers and `encryptor` a signing key, or `sealwright_encryptor_set_drop_signature` allows its loss.
 ///
 /// An age file becomes one of ours, with the context and padding of `encryptor`.
 #[unsafe(no_mangle)]

@@ -16,7 +16,7 @@ use crate::last_error;
 pub enum sealwright_status {
     /// Success.
     SEALWRIGHT_OK = 0,
-    /// The input is not authentic, or no key fits.
+    /// The input is not authentic, no key fits, or no trusted key has signed it.
     SEALWRIGHT_ERROR_REJECTED = 1,
     /// A channel ended without its close, or bare InterMAC inside a message.
     SEALWRIGHT_ERROR_TRUNCATED = 2,
@@ -34,7 +34,7 @@ pub enum sealwright_status {
     SEALWRIGHT_ERROR_STATE = 8,
     /// The output file exists.
     SEALWRIGHT_ERROR_EXISTS = 9,
-    /// A file, a callback, a plugin or the system's random source failed.
+    /// A file, a callback, a plugin, ssh-agent or the system's random source failed.
     SEALWRIGHT_ERROR_IO = 10,
     /// There is not enough memory.
     SEALWRIGHT_ERROR_MEMORY = 11,
