@@ -1,6 +1,7 @@
 """An exception from a signal handler leaves all of the data, or a permanent error."""
 
 import contextlib
+import gc
 import io
 import itertools
 import os
@@ -39,11 +40,14 @@ def interrupt_at(count):
             fired.append(True)
             raise Interrupt
 
+    # A collection would run the `__del__` of an earlier test's writer, where nothing can raise.
+    gc.disable()
     sys.setprofile(step)
     try:
         yield fired
     finally:
         sys.setprofile(None)
+        gc.enable()
 
 
 def at_every_step(attempt):
