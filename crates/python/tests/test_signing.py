@@ -34,6 +34,12 @@ def signer_of(path="file", key=KEY, signers=("ada.pub", "eve.pub")):
         return file.signer
 
 
+def assert_opens_unchecked():
+    with sealwright.open("file", key=KEY, signers=None) as file:
+        assert file.read() == DATA
+        assert type(file) is io.BufferedReader
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_key_signs(kind):
     key = SigningKey.load(kind)
@@ -75,7 +81,7 @@ def test_a_signer_is_a_value_that_outlives_its_reader():
 def test_without_signers_a_signature_names_nobody():
     for sign in None, "ada":
         write(sign=sign)
-        assert signer_of(signers=None) is None
+        assert_opens_unchecked()
         assert sealwright.inspect("file")["signed"] is bool(sign)
 
 
@@ -264,4 +270,4 @@ def test_rekey_signs_changes_the_signer_and_drops_the_signature(keyring):
     assert signer_of(key=keyring).name == "eve"
     sealwright.rekey("file", keyring, to_key=KEY, signers="eve.pub", drop_signature=True)
     assert not sealwright.inspect("file")["signed"]
-    assert signer_of(signers=None) is None
+    assert_opens_unchecked()

@@ -60,17 +60,17 @@ class _RawReader(io.RawIOBase):
 
 
 class Reader(io.BufferedReader):
-    """Gives the authentic plaintext of a file. `sealwright.open` makes one."""
+    """Gives the plaintext of a signed file. `sealwright.open` makes one if it gets `signers`."""
 
     __module__ = "sealwright"
 
-    def __init__(self, reader: _native.Reader, owned: io.FileIO | None) -> None:
-        super().__init__(_RawReader(reader, owned))
-        self._signer = reader.signer
+    def __init__(self, raw: io.RawIOBase, signer: Signer) -> None:
+        super().__init__(raw)
+        self._signer = signer
 
     @property
-    def signer(self) -> Signer | None:
-        """Who signed the file. `None` unless `signers` were given, even if the file is signed."""
+    def signer(self) -> Signer:
+        """Who signed the file."""
         return self._signer
 
 
@@ -86,7 +86,23 @@ def open(
     wrappers: Wrappers = None,
     prompts: Prompts | None = None,
     max_passphrase_memory: int | None = None,
-    signers: Trusted = None,
+    signers: None = None,
+) -> io.BufferedReader: ...
+
+
+@overload
+def open(
+    file: StrOrBytesPath | Readable,
+    mode: Literal["rb"] = "rb",
+    key: Keys = None,
+    *,
+    passphrase: str | None = None,
+    context: str | ReadableBuffer = b"",
+    identities: Identity | Iterable[Identity] | None = None,
+    wrappers: Wrappers = None,
+    prompts: Prompts | None = None,
+    max_passphrase_memory: int | None = None,
+    signers: Trusted,
 ) -> Reader: ...
 
 
@@ -121,7 +137,7 @@ def open(
     passphrase: str | None = None,
     context: str | ReadableBuffer = b"",
     **options: Any,
-) -> Reader | Writer:
+) -> io.BufferedReader | Writer:
     """Open an encrypted file, given as a path or a binary file object, which stays open.
 
     `mode` is "rb" to read, "wb" to write, or "xb" to write a path that must not exist.
@@ -166,7 +182,7 @@ def _await_reader(path: str) -> io.FileIO | None:
 
 def _reading(
     file: Any, keys: list[Key | Keyring], context: str | ReadableBuffer, **access: object
-) -> Reader:
+) -> io.BufferedReader:
     owned = open_unless_regular(file)
     try:
         file = owned or file
@@ -175,7 +191,9 @@ def _reading(
         if owned:
             owned.close()
         raise
-    return Reader(reader, owned)
+    raw = _RawReader(reader, owned)
+    # Python reads lines a third more slowly from a subclass, so only those who need it get one.
+    return Reader(raw, reader.signer) if reader.signer else io.BufferedReader(raw)
 
 
 def _writing(
