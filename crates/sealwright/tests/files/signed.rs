@@ -212,6 +212,29 @@ fn a_locked_key_signs_once_it_is_unlocked() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_wait_for_an_agent_that_takes_no_connection_can_be_ended() {
+    use socket2::{Domain, SockAddr, Socket, Type};
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("agent");
+    let listener = Socket::new(Domain::UNIX, Type::STREAM, None).unwrap();
+    listener.bind(&SockAddr::unix(&path).unwrap()).unwrap();
+    listener.listen(0).unwrap();
+    let _fills_the_queue = std::os::unix::net::UnixStream::connect(&path).unwrap();
+
+    let key = SigningKey::parse(Person::new().public())
+        .unwrap()
+        .agent(path);
+    let stop = || Err(std::io::ErrorKind::Interrupted.into());
+    let error = encryptor()
+        .sign(&key)
+        .interrupt(stop)
+        .writer(Vec::new())
+        .unwrap_err();
+    assert!(matches!(error, Error::Io(it) if it.kind() == std::io::ErrorKind::Interrupted));
+}
+
 #[test]
 fn a_key_is_read_as_people_save_it_or_refused_with_the_cause() {
     let person = Person::new();

@@ -21,6 +21,10 @@ const MAX_REPLY_LEN: usize = 256 << 10;
 /// Time for someone to confirm or touch a key. An agent that hangs must not hold a nightly job for ever.
 const PATIENCE: Duration = Duration::from_secs(300);
 
+/// How often a wait looks whether to end.
+#[cfg(unix)]
+const TICK: Duration = Duration::from_millis(200);
+
 pub(super) struct Agent<'a, S> {
     stream: S,
     interrupt: &'a Interrupt,
@@ -31,8 +35,19 @@ pub(super) fn connect<'a>(
     socket: &Path,
     interrupt: &'a Interrupt,
 ) -> io::Result<Agent<'a, impl Read + Write + use<>>> {
-    let stream = std::os::unix::net::UnixStream::connect(socket)?;
-    stream.set_read_timeout(Some(Duration::from_millis(200)))?;
+    use socket2::{Domain, SockAddr, Socket, Type};
+    let (stream, address) = (
+        Socket::new(Domain::UNIX, Type::STREAM, None)?,
+        SockAddr::unix(socket)?,
+    );
+    // Connecting waits too, once a stuck agent's queue is full, and goes by the limit for writing.
+    stream.set_write_timeout(Some(TICK))?;
+    stream.set_read_timeout(Some(TICK))?;
+    patiently(interrupt, Instant::now() + PATIENCE, || {
+        stream.connect(&address)
+    })?;
+    // Unlike the socket, this does not raise SIGPIPE in a C program when the agent has gone.
+    let stream = std::os::unix::net::UnixStream::from(std::os::fd::OwnedFd::from(stream));
     Ok(Agent { stream, interrupt })
 }
 
@@ -43,6 +58,26 @@ pub(super) fn connect<'a>(
 ) -> io::Result<Agent<'a, impl Read + Write + use<>>> {
     let stream = std::fs::File::options().read(true).write(true).open(pipe)?;
     Ok(Agent { stream, interrupt })
+}
+
+/// Repeats `call` while it only times out, or a signal breaks into it.
+fn patiently<T>(
+    interrupt: &Interrupt,
+    deadline: Instant,
+    mut call: impl FnMut() -> io::Result<T>,
+) -> io::Result<T> {
+    use io::ErrorKind::{Interrupted, TimedOut, WouldBlock};
+    loop {
+        match call() {
+            Err(error) if matches!(error.kind(), Interrupted | TimedOut | WouldBlock) => {
+                interrupt.check()?
+            }
+            result => return result,
+        }
+        if Instant::now() > deadline {
+            return Err(io::Error::other("it did not answer in five minutes"));
+        }
+    }
 }
 
 fn malformed() -> io::Error {
@@ -93,18 +128,10 @@ impl<S: Read + Write> Agent<'_, S> {
     }
 
     fn receive(&mut self, mut room: &mut [u8], deadline: Instant) -> io::Result<()> {
-        use io::ErrorKind::{Interrupted, TimedOut, WouldBlock};
         while !room.is_empty() {
-            match self.stream.read(room) {
-                Ok(0) => return Err(io::Error::other("it hung up")),
-                Ok(count) => room = &mut room[count..],
-                Err(error) if matches!(error.kind(), Interrupted | TimedOut | WouldBlock) => {
-                    self.interrupt.check()?;
-                    if Instant::now() > deadline {
-                        return Err(io::Error::other("it did not answer in five minutes"));
-                    }
-                }
-                Err(error) => return Err(error),
+            match patiently(self.interrupt, deadline, || self.stream.read(room))? {
+                0 => return Err(io::Error::other("it hung up")),
+                count => room = &mut room[count..],
             }
         }
         Ok(())

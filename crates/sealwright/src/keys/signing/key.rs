@@ -150,7 +150,12 @@ impl SigningKey {
             let socket = socket.ok_or(Error::bad_key(
                 "only ssh-agent can sign with this key, and SSH_AUTH_SOCK is not set",
             ))?;
-            let mut agent = agent::connect(&socket, interrupt).map_err(failed)?;
+            let mut agent = agent::connect(&socket, interrupt).map_err(|error| {
+                failed(match error.kind() {
+                    io::ErrorKind::Interrupted => error,
+                    _ => io::Error::other(format!("{}: {error}", socket.display())),
+                })
+            })?;
             match agent.holds(&self.public).map_err(failed)? {
                 true => Ok(agent),
                 false => Err(Error::bad_key(
