@@ -17,12 +17,16 @@ pub fn encode(file: &[u8]) -> String {
 
 /// Armor with lines of another length.
 pub fn with_columns(file: &[u8], columns: usize) -> String {
-    let base64 = STANDARD.encode(file);
+    format!("{BEGIN}\n{}{END}\n", lines(file, columns))
+}
+
+/// `bytes` as lines of Base64.
+pub(super) fn lines(bytes: &[u8], columns: usize) -> String {
+    let base64 = STANDARD.encode(bytes);
     let lines = base64.as_bytes().chunks(columns);
-    let body: String = lines
+    lines
         .map(|line| String::from_utf8_lossy(line) + "\n")
-        .collect();
-    format!("{BEGIN}\n{body}{END}\n")
+        .collect()
 }
 
 /// Whether `contents` is text that starts with the first marker.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::header::Prefix;
+use super::signed::Signer;
 use super::{Refusal, Verdict, integer, require};
 use crate::flex::Flex;
 use crate::zero_fill;
@@ -40,16 +41,13 @@ pub fn padded_to(prefix: Prefix, data: &[u8], payload_len: usize) -> Vec<Vec<u8>
     pieces.into_iter().enumerate().map(counted).collect()
 }
 
-pub(super) fn seal(f: &Flex, plaintexts: &[Vec<u8>]) -> Vec<u8> {
-    let chunk = |(i, plaintext): (u64, &Vec<u8>)| f.seal(&i.to_le_bytes(), b"", plaintext);
-    (0..).zip(plaintexts).flat_map(chunk).collect()
-}
-
 /// The chunks of a file whose header is authentic.
 pub struct Chunks {
     pub(super) prefix: Prefix,
     pub(super) f: Flex,
     pub(super) bytes: Vec<u8>,
+    /// Who signed them, if anyone did.
+    pub signer: Option<Signer>,
 }
 
 impl Chunks {
@@ -60,7 +58,10 @@ impl Chunks {
 
     /// Piece i, and the count of data bytes up to its end, which only a padded file stores.
     fn open(&self, i: usize) -> Verdict<(Vec<u8>, u64)> {
-        let chunk = cut(&self.bytes, self.prefix.chunk_len())[i];
+        let mut chunk = cut(&self.bytes, self.prefix.chunk_len())[i];
+        if let Some(signer) = &self.signer {
+            chunk = signer.verify_chunk(i, chunk)?;
+        }
         let opened = self.f.open(&(i as u64).to_le_bytes(), b"", chunk);
         let plaintext = opened.ok_or(Refusal::Payload)?;
         if self.prefix.is_padded() {

@@ -4,7 +4,7 @@ use super::chunks::{self, Chunks};
 use super::header::{self, MAGIC, Parts, Prefix};
 use super::key::Key;
 use super::slot::{self, AgeDecrypt, Binding, Cost, Slot};
-use super::{Refusal, Verdict, armor, external, require};
+use super::{Refusal, Verdict, armor, external, require, signed};
 use crate::flex::Flex;
 
 /// All that decides a file's bytes, apart from its slots and its data.
@@ -27,7 +27,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn f(&self) -> Flex {
+    pub(super) fn f(&self) -> Flex {
         let setup = [&b"sealwright file\0"[..], &self.binding().to_bytes()].concat();
         Flex::new(self.prefix.config, &self.file_key, &setup)
     }
@@ -52,16 +52,22 @@ impl<'a> Writer<'a> {
         external::slot(name.as_bytes(), &toy.encrypt(&plaintext))
     }
 
-    /// All that comes before the chunks, with any bytes for the slots.
+    /// All up to the end of the header tag, with any bytes for the slots.
     pub fn header(&self, slots: &[u8]) -> Vec<u8> {
         let (prefix, len) = (self.prefix.to_bytes(), (slots.len() as u32).to_le_bytes());
         [&prefix[..], &len, slots, &self.header_tag(slots)].concat()
     }
 
+    /// Chunk i, without a signature.
+    pub fn chunk(&self, i: usize, plaintext: &[u8]) -> Vec<u8> {
+        self.f().seal(&(i as u64).to_le_bytes(), b"", plaintext)
+    }
+
     /// A file whose chunks have any plaintexts.
     pub fn seal_plaintexts(&self, slots: &[Slot], plaintexts: &[Vec<u8>]) -> Vec<u8> {
         let header = self.header(&slot::to_bytes(slots));
-        [header, chunks::seal(&self.f(), plaintexts)].concat()
+        let chunks = (0..plaintexts.len()).flat_map(|i| self.chunk(i, &plaintexts[i]));
+        header.into_iter().chain(chunks).collect()
     }
 
     /// The binary file.
@@ -85,6 +91,8 @@ pub struct Reader<'a> {
     pub age: Option<AgeDecrypt<'a>>,
     /// Its wrappers, by name.
     pub wrappers: &'a [(&'a str, external::Decrypt<'a>)],
+    /// The public keys whose signatures it trusts, in SSH's wire format, if it names any.
+    pub trusted: Option<&'a [Vec<u8>]>,
 }
 
 impl<'a> Reader<'a> {
@@ -100,9 +108,17 @@ impl<'a> Reader<'a> {
     /// The chunks of a binary file.
     pub fn chunks(&self, file: &[u8]) -> Verdict<Chunks> {
         let parts = header::parse(file)?;
+        let writer = self.writer(&parts)?;
+        let signer = parts.signer.map(|sealed| signed::open(&writer, sealed));
+        let signer = signer.transpose()?;
+        if let Some(trusted) = self.trusted {
+            let key = &signer.as_ref().ok_or(Refusal::Unsigned)?.key;
+            require(trusted.contains(key), Refusal::Untrusted)?;
+        }
         Ok(Chunks {
             prefix: parts.prefix,
-            f: self.writer(&parts)?.f(),
+            f: writer.f(),
+            signer,
             bytes: parts.chunks.to_vec(),
         })
     }

@@ -1,12 +1,16 @@
 //! A file's prefix, and the framing of its header.
 
 use super::slot::{self, Slot};
-use super::{CIV, OCH, Refusal, SPARKLE, Verdict, integer, require};
+use super::{CIV, OCH, Refusal, SPARKLE, Verdict, ed25519, integer, require};
 
 /// A file's first bytes.
 pub const MAGIC: [u8; 8] = [0x89, 0x53, 0x57, 0x52, 0x0d, 0x0a, 0x1a, 0x0a];
 /// The flag that means padded.
 pub const PADDED: u8 = 1;
+/// The flag that means signed.
+pub const SIGNED: u8 = 2;
+/// The most bytes in a signer.
+pub const MAX_SIGNER_LEN: usize = 16_384;
 /// The length of the header tag, and of each chunk's.
 pub const TAG_LEN: usize = 32;
 
@@ -48,9 +52,16 @@ impl Prefix {
         self.flags & PADDED != 0
     }
 
-    /// The length of every chunk but the last.
+    /// Whether the file has a signer, and each chunk a signature behind it.
+    pub fn is_signed(self) -> bool {
+        self.flags & SIGNED != 0
+    }
+
+    /// The length of every chunk but the last, with its signature.
     pub fn chunk_len(self) -> usize {
-        self.piece_len() + if self.is_padded() { 8 } else { 0 } + TAG_LEN
+        let count = if self.is_padded() { 8 } else { 0 };
+        let signature = usize::from(self.is_signed()) * ed25519::SIGNATURE_LEN;
+        self.piece_len() + count + TAG_LEN + signature
     }
 
     fn is_allowed(self) -> bool {
@@ -58,7 +69,7 @@ impl Prefix {
         self.version == 1
             && [OCH, CIV].contains(&[first & !SPARKLE, h, s])
             && (12..=20).contains(&self.c)
-            && self.flags & !PADDED == 0
+            && self.flags & !(PADDED | SIGNED) == 0
     }
 }
 
@@ -71,7 +82,9 @@ pub struct Parts<'a> {
     pub slots: Vec<Slot>,
     /// The header tag.
     pub tag: &'a [u8],
-    /// All that follows the header.
+    /// The signer, still sealed, if the file is signed.
+    pub signer: Option<&'a [u8]>,
+    /// All that follows these.
     pub chunks: &'a [u8],
 }
 
@@ -89,10 +102,19 @@ pub fn parse(file: &[u8]) -> Verdict<Parts<'_>> {
     require(prefix.is_allowed(), Refusal::Header)?;
     let slots_len = integer(take(4)?);
     require(slots_len <= 1 << 20, Refusal::Header)?;
+    let slots = slot::parse(take(slots_len as usize)?)?;
+    let tag = take(TAG_LEN)?;
+    let mut signer = None;
+    if prefix.is_signed() {
+        let len = integer(take(4)?) as usize;
+        require(len <= MAX_SIGNER_LEN, Refusal::Header)?;
+        signer = Some(take(len)?);
+    }
     Ok(Parts {
         prefix,
-        slots: slot::parse(take(slots_len as usize)?)?,
-        tag: take(TAG_LEN)?,
+        slots,
+        tag,
+        signer,
         chunks: rest,
     })
 }

@@ -6,6 +6,7 @@
 pub mod armor;
 pub mod channel;
 pub mod chunks;
+pub mod ed25519;
 pub mod external;
 pub mod file;
 pub mod header;
@@ -13,7 +14,9 @@ pub mod key;
 pub mod keyring;
 pub mod locked;
 pub mod record;
+pub mod signed;
 pub mod slot;
+pub mod ssh;
 pub mod text;
 
 use crate::flex::Flex;
@@ -46,6 +49,12 @@ pub enum Refusal {
     Wrapper,
     /// A slot opened, and the header tag is wrong.
     HeaderTag,
+    /// The signer does not open, or what it holds breaks a rule or does not verify.
+    Signer,
+    /// The reader names whom to trust, and the file is not signed.
+    Unsigned,
+    /// The reader names whom to trust, and another key signed the file.
+    Untrusted,
     /// The chunks are damaged, cut or wrongly padded.
     Payload,
     /// A keyring is locked, and the reader has nothing to unlock with.
@@ -73,6 +82,9 @@ impl Refusal {
             Self::Cost => "cost",
             Self::Wrapper => "wrapper",
             Self::HeaderTag => "header-tag",
+            Self::Signer => "signer",
+            Self::Unsigned => "unsigned",
+            Self::Untrusted => "untrusted",
             Self::Payload => "payload",
             Self::Locked => "locked",
             Self::NotLocked => "not-locked",
