@@ -1,4 +1,4 @@
-//! Writes the vectors of keyrings, armor, channels, external slots and locked keyrings.
+//! Writes the vectors of keyrings, armor, channels, external slots, locked keyrings and signed files.
 //!
 //! Each case states its own result. No reader is asked, so the vectors test the reference's too.
 
@@ -8,6 +8,7 @@ mod channels;
 mod external;
 mod keyrings;
 mod locked;
+mod signed;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -20,6 +21,7 @@ const SUITES: &[Suite] = &[
     channels::SUITE,
     external::SUITE,
     locked::SUITE,
+    signed::SUITE,
 ];
 
 fn main() -> ExitCode {
