@@ -34,9 +34,13 @@ fn key_text(test: &Test) -> Outcome {
     same("the id", key.id().to_string(), test.text("id")?)
 }
 
-fn data(test: &Test) -> Outcome<Vec<u8>> {
-    let indexes = 0..test.number("data_len")?;
-    Ok(indexes.map(|i| (i % 251) as u8).collect())
+/// The data of a file that gives only its length.
+pub fn pattern(len: usize) -> Vec<u8> {
+    (0..len).map(|i| (i % 251) as u8).collect()
+}
+
+pub fn data(test: &Test) -> Outcome<Vec<u8>> {
+    test.number("data_len").map(pattern)
 }
 
 fn file(test: &Test) -> Outcome {

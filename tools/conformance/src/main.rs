@@ -12,6 +12,7 @@ mod locked;
 mod mee_cbc;
 mod records;
 mod riv;
+mod signed;
 mod test;
 mod verdict;
 
@@ -85,6 +86,11 @@ const SUITES: &[Suite] = &[
         scheme: "Locked keyrings",
         library: locked::library,
         reference: Some(locked::reference),
+    },
+    Suite {
+        scheme: "Signed files",
+        library: signed::library,
+        reference: Some(signed::reference),
     },
     Suite {
         scheme: "RIV",

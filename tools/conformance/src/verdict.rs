@@ -51,7 +51,11 @@ fn classes(error: &Error) -> &'static [&'static str] {
         Error::BadHeader(_) => &["header", "no-slot"],
         Error::NoKeyFits(_) | Error::WrongPassphrase => &["no-slot"],
         Error::WrongContext => &["no-slot", "header-tag"],
-        Error::Damaged { .. } => &["payload"],
+        Error::BadSignature(_) => &["signer"],
+        Error::Unsigned => &["unsigned"],
+        Error::UntrustedSigner { .. } => &["untrusted"],
+        // A cut has this one error, wherever it is.
+        Error::Damaged { .. } => &["payload", "header"],
         Error::Io(_) => &["wrapper"],
         _ => &[],
     }

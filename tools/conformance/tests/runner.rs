@@ -66,6 +66,8 @@ fn runner_fails_on_a_wrong_value_or_failure_class_in_the_generated_vectors() {
         ("channels", "no close", r#":"cut""#, r#":"stream""#),
         ("external-slots", "one slot", r#""calls":1"#, r#""calls":2"#),
         ("locked-keyrings", "OCH", r#":"lock""#, r#":"no-slot""#),
+        ("signed-files", "short", "SHA256:", "SHA256:0"),
+        ("signed-files", "signed anew", "untrusted", "signer"),
     ] {
         let good = fs::read_to_string(vectors().join(format!("{file}.json"))).unwrap();
         fs::write(&path, good.replace(from, to)).unwrap();
