@@ -1,7 +1,8 @@
 //! Inputs, mutations, and the comparison of verdicts.
 
 use std::fmt::Debug;
-use std::io::Read;
+use std::io::{Cursor, Read};
+use std::ops::Range;
 
 use fastrand::Rng;
 use reference::formats::file::{Reader, Writer};
@@ -94,6 +95,9 @@ fn reports(error: &Error, refusal: Refusal) -> bool {
         Error::NoKeyFits(_) | Error::WrongPassphrase => refusal == NoSlot,
         Error::PassphraseTooCostly(_) => refusal == Cost,
         Error::WrongContext => matches!(refusal, NoSlot | HeaderTag),
+        Error::BadSignature(_) => refusal == Signer,
+        Error::Unsigned => refusal == Unsigned,
+        Error::UntrustedSigner { .. } => refusal == Untrusted,
         Error::Damaged { .. } => matches!(refusal, Header | Payload),
         _ => false,
     }
@@ -140,6 +144,25 @@ pub fn verdict_on(reader: &Reader, file: &[u8]) -> Verdict<Vec<u8>> {
 pub fn agree_on_file(readers: &(Decryptor, Reader), file: &[u8], what: impl Debug) -> bool {
     let read = readers.0.reader(file).and_then(read_all);
     agree(read, verdict_on(&readers.1, file), what)
+}
+
+/// Finds the length of `file` and reads `range` with both.
+#[track_caller]
+pub fn agree_on_range(
+    (decryptor, reader): &(Decryptor, Reader),
+    file: &[u8],
+    range: Range<usize>,
+    what: impl Debug,
+) -> bool {
+    let ours = decryptor.seekable(Cursor::new(file)).and_then(|mut file| {
+        let mut data = vec![0; range.len()];
+        let read = file.read_at(&mut data, range.start as u64)?;
+        Ok((file.len() as usize, data[..read].to_vec()))
+    });
+    let theirs = reader
+        .chunks(file)
+        .and_then(|chunks| Ok((chunks.length()?, chunks.read_range(range)?)));
+    agree(ours, theirs, what)
 }
 
 /// Fails if nearly all verdicts were the same, as they are when the inputs miss their aim.

@@ -20,7 +20,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    fn new(rng: &mut Rng, c: u8, len: usize, padded: bool, armored: bool) -> Self {
+    pub fn new(rng: &mut Rng, c: u8, len: usize, padded: bool, armored: bool) -> Self {
         let prefix = Prefix {
             config: [rng.u8(..2) + SPARKLE * rng.u8(..2), 0, 32],
             c,
@@ -74,14 +74,22 @@ impl Sample {
         (decryptor.context(context), Reader { context, ..reader })
     }
 
-    /// The file as the reference writes it.
-    pub fn file(&self, file_key: [u8; 32]) -> Vec<u8> {
-        let writer = Writer {
+    pub fn writer(&self, file_key: [u8; 32]) -> Writer<'_> {
+        Writer {
             prefix: self.prefix,
             context: &self.context,
             file_key,
-        };
-        let file = writer.seal(&[writer.key_slot(&KEY)], &self.data);
+        }
+    }
+
+    /// The file as the reference writes it.
+    pub fn file(&self, file_key: [u8; 32]) -> Vec<u8> {
+        let writer = self.writer(file_key);
+        self.in_its_form(writer.seal(&[writer.key_slot(&KEY)], &self.data))
+    }
+
+    /// A binary file, with armor if this sample has that.
+    pub fn in_its_form(&self, file: Vec<u8>) -> Vec<u8> {
         if self.armored {
             armor::encode(&file).into()
         } else {

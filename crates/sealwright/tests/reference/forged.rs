@@ -1,7 +1,5 @@
 //! Files that break the format's rules and are correctly sealed, so that only the rules refuse them.
 
-use std::io::Cursor;
-
 use fastrand::Rng;
 use reference::formats::chunks;
 use reference::formats::file::Writer;
@@ -26,8 +24,8 @@ fn the_same_prefixes_are_allowed() {
     });
     add(&[0, 16, 31], |w, s| w.prefix.config[2] = s);
     add(&[0, 11, 12, 20, 21], |w, c| w.prefix.c = c);
-    // Bit 0 is the only flag.
-    add(&[1, 2, 3, 4, 128], |w, flags| w.prefix.flags = flags);
+    // Bit 1 is a flag too, and needs a signer.
+    add(&[1, 4, 5, 8, 128], |w, flags| w.prefix.flags = flags);
     let verdict = |writer: &Writer| {
         let file = writer.seal(&[writer.key_slot(&KEY)], b"data");
         agree_on_file(&readers, &file, writer.prefix)
@@ -113,19 +111,11 @@ fn counts_and_padding_get_the_same_verdict() {
 
 #[test]
 fn counts_and_padding_get_the_same_verdict_when_seeking() {
-    let (rng, (decryptor, reader)) = (&mut Rng::with_seed(7), readers());
+    let (rng, readers) = (&mut Rng::with_seed(7), readers());
     let verdicts = (0..300).map(|round| {
         let file = oddly_padded(rng);
         let (start, len) = (pick(rng, &[0, 1, C - 1, C, 2 * C]), pick(rng, &[1, 2, C]));
-        let ours = decryptor.seekable(Cursor::new(&file)).and_then(|mut file| {
-            let mut data = vec![0; len];
-            let read = file.read_at(&mut data, start as u64)?;
-            Ok((file.len() as usize, data[..read].to_vec()))
-        });
-        let theirs = reader
-            .chunks(&file)
-            .and_then(|chunks| Ok((chunks.length()?, chunks.read_range(start..start + len)?)));
-        agree(ours, theirs, round)
+        agree_on_range(&readers, &file, start..start + len, round)
     });
     assert_mixed(&Vec::from_iter(verdicts));
 }

@@ -9,5 +9,6 @@ mod forged;
 mod locked;
 mod push;
 mod records;
+mod signed;
 mod slots;
 mod text;
