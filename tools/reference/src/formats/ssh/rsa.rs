@@ -12,8 +12,8 @@ use super::wire;
 pub struct Rsa(PrivateKey);
 
 impl Rsa {
-    /// A key whose modulus has 1024, 2047, 2048, 2049, 8192 or 8193 bits, and whose exponent is 3,
-    /// 65537 or 2^33 ± 1. Its primes are easy to guess, so it protects nothing.
+    /// A key whose modulus has 1024, 2047, 2048, 2049, 8192 or 8193 bits, and whose exponent is 1,
+    /// 3, 65537 or 2^33 ± 1. Its primes are easy to guess, so it protects nothing.
     pub fn sample(bits: u32, exponent: u64) -> Self {
         // Each prime's length in bits, and the least offset at which it suits all those exponents.
         let (p, q) = match bits {
@@ -73,7 +73,7 @@ pub(super) fn verify(e: &[u8], n: &[u8], algorithm: &str, data: &[u8], blob: &[u
         return None;
     }
     let [n, e] = [n, e].map(BoxedUint::from_be_slice_vartime);
-    // This refuses what RFC 8017 does not call a key: an even n or e, and an e of 1.
+    // This refuses an even n or e, and an e of 1.
     let key = PublicKey::new(n, e).ok()?;
     match algorithm {
         "rsa-sha2-256" => key.pkcs1v15_verify::<Sha256>(data, blob).ok(),

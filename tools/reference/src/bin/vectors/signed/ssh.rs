@@ -225,6 +225,7 @@ fn rsa() -> Vec<Case> {
         sized("RSA with 2047 bits", 2047, 65537, false),
         sized("RSA with 8192 bits", 8192, 65537, true),
         sized("RSA with 8193 bits", 8193, 65537, false),
+        sized("the exponent 1", 2048, 1, false),
         sized("the exponent 3", 2048, 3, true),
         sized("the exponent 2^33 - 1", 2048, (1 << 33) - 1, true),
         sized("the exponent 2^33 + 1", 2048, (1 << 33) + 1, false),
