@@ -113,6 +113,9 @@ fn verify_data(key: &[u8], data: &[u8], mut signature: &[u8]) -> Option<()> {
     match (name, &fields[1..], trailer.len()) {
         (RSA, [e, n], 0) => rsa::verify(e, n, algorithm, data, blob),
         _ if algorithm != name => None,
+        (SK_ED25519 | SK_ECDSA, [.., application], _) if str::from_utf8(application).is_err() => {
+            None
+        }
         (ED25519, [public], 0) => ed25519::verify(public, data, blob),
         (SK_ED25519, [public, application], 5) => {
             ed25519::verify(public, &sk_data(application, trailer, data), blob)

@@ -276,6 +276,13 @@ fn security_keys() -> Vec<Case> {
                 key,
                 signing(key, |s| s.trailer.fill(255)),
             ),
+            bad(
+                &about("an application that is not UTF-8"),
+                signing(
+                    &PrivateKey::Sk(inner.clone().into(), b"ssh:\xff".into()),
+                    |_| {},
+                ),
+            ),
             bad(&about("changed flags"), altered(key, |s| s.trailer[0] ^= 4)),
             bad(
                 &about("a changed counter"),
