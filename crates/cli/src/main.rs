@@ -27,15 +27,13 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use crate::args::{Cli, Command};
+use crate::args::Command;
 use crate::failure::{Failure, Result};
 
 fn main() -> ExitCode {
     signals::watch_children();
-    let result = match Cli::try_parse() {
-        Ok(cli) => run(cli.command),
+    let result = match args::parse() {
+        Ok(command) => run(command),
         Err(error) if error.use_stderr() => Err(Failure::from(error)),
         Err(help) => streams::stdout()
             .and_then(|stdout| help.print().and_then(|()| streams::close(stdout)))

@@ -5,7 +5,7 @@ mod keyrings;
 mod rewrite;
 mod secrets;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 
 pub use self::files::{Decrypt, Encrypt, Inspect, Output, Read, Verify};
 pub use self::keyrings::{Change, Key, Keygen, List, NewLock};
@@ -29,6 +29,22 @@ Exit codes:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+}
+
+/// Parses the arguments. Building every subcommand takes a tenth of the time for a small file, so the
+/// usual two are tried alone first. Help and errors always come from the whole.
+pub fn parse() -> Result<Command, clap::Error> {
+    fn alone<T: Args>() -> Option<T> {
+        let command = T::augment_args(clap::Command::new("sealwright"));
+        let matches = command.try_get_matches_from(std::env::args_os().skip(1));
+        T::from_arg_matches_mut(&mut matches.ok()?).ok()
+    }
+    let usual = match std::env::args_os().nth(1) {
+        Some(name) if name == "encrypt" => alone().map(Command::Encrypt),
+        Some(name) if name == "decrypt" => alone().map(Command::Decrypt),
+        _ => None,
+    };
+    usual.map_or_else(|| Ok(Cli::try_parse()?.command), Ok)
 }
 
 fn version() -> String {
