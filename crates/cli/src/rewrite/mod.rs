@@ -157,7 +157,7 @@ impl Rewriter<'_> {
         };
         for &index in removed {
             let (number, reader) = (index + 1, inspect::reader(summary, index));
-            note(format_args!("Removed slot {number} from {name}: {reader}."));
+            note(format_args!("Removed slot {number} from {name}: {reader}"));
             let key = summary.ssh_fingerprint(index);
             let mut kept = (0..summary.slots().len()).filter(|it| !removed.contains(it));
             if key.is_some() && kept.any(|it| summary.ssh_fingerprint(it) == key) {
