@@ -133,11 +133,11 @@ impl Header {
             tag: fields.array()?,
             signer: Vec::new(),
         };
-        header.raw_slots()?;
         if prefix.signed {
             let len = signer_len(fields.array()?)?;
             header.signer = fields.bytes(len)?;
         }
+        header.raw_slots()?;
         Ok(header)
     }
 

@@ -115,6 +115,17 @@ fn no_changed_byte_and_no_cut_goes_unnoticed_even_without_signers() {
 }
 
 #[test]
+fn of_two_faults_in_a_header_the_opener_and_the_reader_report_the_same() {
+    let mut file = seal(&encryptor().sign(&Person::new().key()), b"short");
+    (file[18], file[HEADER + 3]) = (2, 0xff);
+    let pushed = decryptor().opener().push(&file, &mut Vec::new());
+    assert_eq!(
+        pushed.unwrap_err().to_string(),
+        refusal(&decryptor(), &file)
+    );
+}
+
+#[test]
 fn age_files_are_neither_signed_nor_taken_for_signed() {
     let person = Person::new();
     let age = Encryptor::new()
