@@ -42,7 +42,7 @@ Keys: TypeAlias = Key | Keyring | Iterable[Key | Keyring] | None
 Wrappers: TypeAlias = Mapping[str, Wrapper] | None
 _Path: TypeAlias = str | os.PathLike[str]
 Signing: TypeAlias = SigningKey | _Path | None
-Trusted: TypeAlias = Signers | _Path | Iterable[Signers | _Path] | None
+Trusted: TypeAlias = Signers | _Path | Iterable[Signers | _Path]
 
 
 def listed(given: object) -> list[Any]:

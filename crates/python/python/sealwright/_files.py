@@ -86,8 +86,8 @@ def open(
     wrappers: Wrappers = None,
     prompts: Prompts | None = None,
     max_passphrase_memory: int | None = None,
-    signers: None = None,
-) -> io.BufferedReader: ...
+    signers: Trusted,
+) -> Reader: ...
 
 
 @overload
@@ -102,8 +102,8 @@ def open(
     wrappers: Wrappers = None,
     prompts: Prompts | None = None,
     max_passphrase_memory: int | None = None,
-    signers: Trusted,
-) -> Reader: ...
+    signers: None = None,
+) -> io.BufferedReader: ...
 
 
 @overload

@@ -33,7 +33,7 @@ class _Access(TypedDict, total=False):
     wrappers: Wrappers
     prompts: Prompts | None
     max_passphrase_memory: int | None
-    signers: Trusted
+    signers: Trusted | None
     to_passphrase: str | None
     to_passphrase_cost: PassphraseCost | None
     to_recipients: str | Iterable[str] | None
