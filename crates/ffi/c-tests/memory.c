@@ -557,10 +557,11 @@ static sealwright_status signing_again(void) {
 void low_memory_for_signed_files(void) {
     prepare();
     use(keyring_pair(keyring));
-    /* A reader copies the name, and a local time takes the system's zones. */
+    /* A reader copies the comment as the name, and a local time takes the system's zones. */
     bytes public = contents("signing/rsa.pub");
     FILE *list = fopen("signers", "w");
-    CHECK(list && fprintf(list, "%s valid-after=\"20200101\" %s", long_text, (char *)public.data) > 0);
+    CHECK(list && fprintf(list, "%.*s %s\n", (int)public.len - 1, (char *)public.data, long_text) > 0);
+    CHECK(fprintf(list, "ada valid-after=\"20200101\" %s", (char *)public.data) > 0);
     CHECK(fclose(list) == 0);
     SWEEP(choosing_signers);
     OK(choosing_signers());
