@@ -64,7 +64,7 @@ def test_an_agent_that_is_absent_lacks_the_key_or_refuses(ssh_keys, agent, fail_
     agent.add(ssh_keys / "ada", "-c")
     for name, path, kind, message in [
         ("ada.pub", None, UsageError, "SSH_AUTH_SOCK is not set"),
-        ("ada.pub", "absent", OSError, "ssh-agent failed: No such file"),
+        ("ada.pub", "absent", OSError, "ssh-agent failed: absent: No such file"),
         ("eve.pub", agent.socket, UsageError, "does not hold"),
         ("ada.pub", agent.socket, OSError, "it refused"),
     ]:
