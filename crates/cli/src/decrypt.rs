@@ -33,8 +33,9 @@ pub fn run(args: &args::Decrypt) -> Result<()> {
             .into_input(true)
             .map_err(|error| explain(error.into()))?;
         let salvaged = decryptor.salvage(input, &mut target).map_err(explain)?;
-        target.commit()?;
-        return salvage::report(&name, &salvaged);
+        // The list comes first, so that no failure or signal leaves a file whose holes nobody was told of.
+        let verdict = salvage::report(&name, &salvaged);
+        return target.commit().and(verdict);
     }
     let mut plaintext = open(&decryptor, source, range.is_some()).map_err(explain)?;
     let info = plaintext.info();

@@ -77,6 +77,30 @@ fn no_file_is_replaced_unasked_or_for_nothing() {
 }
 
 #[test]
+fn the_holes_are_listed_even_if_the_last_sync_fails() {
+    let sandbox = Sandbox::new();
+    sandbox.flip("sealed", 70_000);
+    let strace = "strace -f -o /dev/null -P $PWD --inject=fsync:error=EIO";
+    let output = sandbox.run(&format!("{strace} {SALVAGE} -o out sealed"));
+    let messages = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(3), "{messages}");
+    assert_eq!(sandbox.read("out")[65_536..131_072], [0; 65_536]);
+    assert!(messages.starts_with("lost 65536..131072"), "{messages}");
+}
+
+#[test]
+fn bytes_after_the_end_of_a_signed_file_cost_nothing_up_to_8_kib() {
+    let sandbox = Sandbox::with_people();
+    sandbox.ok("seq 100000 > long; truncate -s 500000 long
+        sealwright encrypt -k key --sign alice -o file long; head -c 8192 plain >> file");
+    damaged(
+        &sandbox,
+        &format!("{SALVAGE} --signers alice.pub -o out file"),
+    );
+    assert!(sandbox.read("out") == sandbox.read("long"));
+}
+
+#[test]
 fn a_read_that_fails_costs_one_chunk() {
     let sandbox = Sandbox::new();
     sandbox.ok("seq 1000000 > long; sealwright encrypt -k key -o long.swr long");
