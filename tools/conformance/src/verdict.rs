@@ -25,7 +25,7 @@ pub fn library<T: PartialEq>(
     result: sealwright::Result<T>,
     expected: impl FnOnce() -> Outcome<T>,
 ) -> Outcome {
-    let explain = |error| (classes(&error).to_vec(), error.to_string());
+    let explain = |error| (classes(test, &error).to_vec(), error.to_string());
     judge(test, result.map_err(explain), expected)
 }
 
@@ -39,7 +39,7 @@ pub fn reference<T: PartialEq>(
 }
 
 /// The failure classes that the library reports with this error.
-fn classes(error: &Error) -> &'static [&'static str] {
+fn classes(test: &Test, error: &Error) -> &'static [&'static str] {
     match error {
         // A keyring that is malformed has this one error, whatever the fault.
         Error::BadKey { reason, .. } if reason.starts_with("the armor") => &["armor"],
@@ -54,8 +54,13 @@ fn classes(error: &Error) -> &'static [&'static str] {
         Error::BadSignature(_) => &["signer"],
         Error::Unsigned => &["unsigned"],
         Error::UntrustedSigner { .. } => &["untrusted"],
-        // A cut has this one error, wherever it is.
-        Error::Damaged { .. } => &["payload", "header"],
+        // A header that is cut is reported where the input ends. Damage elsewhere is never the header's.
+        Error::Damaged { offset, .. }
+            if test.contents().is_ok_and(|it| it.len() as u64 == *offset) =>
+        {
+            &["payload", "header"]
+        }
+        Error::Damaged { .. } => &["payload"],
         Error::Io(_) => &["wrapper"],
         _ => &[],
     }
