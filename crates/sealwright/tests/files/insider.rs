@@ -111,9 +111,15 @@ impl Parts {
 type Reading = fn(&Decryptor, &[u8], &mut Vec<u8>) -> Result<(), Error>;
 
 fn in_reads(mut reader: impl Read, size: usize, out: &mut Vec<u8>) -> Result<(), Error> {
-    let mut buffer = vec![0; size];
     loop {
-        match reader.read(&mut buffer)? {
+        let mut buffer = vec![0; size];
+        let read = reader.read(&mut buffer);
+        let given = *read.as_ref().unwrap_or(&0);
+        assert!(
+            buffer[given..].iter().all(|&byte| byte == 0),
+            "a chunk that was refused is left"
+        );
+        match read? {
             0 => return Ok(()),
             count => out.extend(&buffer[..count]),
         }
