@@ -4,9 +4,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use sealwright::file::{self, Info, Summary};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::batch::{Line, Style};
+use crate::batch::Style;
 use crate::failure::{Failure, Result};
 use crate::keys::{Loader, Opener};
 use crate::source::Source;
@@ -27,14 +27,13 @@ pub fn run(args: &args::Inspect) -> Result<()> {
                 .map_err(|error| opener.explain(&found.name, error))?;
             Ok(())
         });
-        found.fill(line);
         match style {
             Style::Single if is_json => {
-                let object = Value::Object(std::mem::take(&mut line.members));
-                streams::print(format!("{object:#}\n"))?;
+                streams::print(format!("{:#}\n", Value::Object(found.members())))?
             }
             Style::Single => streams::print(found.table())?,
-            _ => {}
+            Style::Lines => line.text = found.line(),
+            Style::Json => line.members = found.members(),
         }
         tried
     })
@@ -128,21 +127,23 @@ impl Found {
             .collect()
     }
 
-    fn fill(&self, line: &mut Line) {
+    fn members(&self) -> Map<String, Value> {
         let object = serde_json::from_str(&self.summary.to_json(self.file_len));
-        line.members = object.expect("the library makes a JSON object");
+        let mut members: Map<_, _> = object.expect("the library makes a JSON object");
         if let Some(opened) = &self.opened {
-            line.set(
-                "opened_slots",
-                Value::from_iter(opened.iter().map(|index| index + 1)),
-            );
+            let numbers = opened.iter().map(|index| index + 1).collect();
+            members.insert("opened_slots".into(), numbers);
         }
+        members
+    }
+
+    fn line(&self) -> String {
         let mut facts = vec![self.summary.format().name().to_owned()];
         facts.extend(self.is(Info::is_signed).then(|| "signed".into()));
         facts.extend(self.summary.is_armored().then(|| "armored".into()));
         facts.extend(self.data());
         let slots: Vec<_> = self.slots().collect();
-        line.text = format!("{}; opens with {}", facts.join(", "), slots.join(" or "));
+        format!("{}; opens with {}", facts.join(", "), slots.join(" or "))
     }
 }
 

@@ -1,5 +1,6 @@
 //! What `rewrap` or `rekey` was asked to do, and what of that can be refused from a header alone.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -111,37 +112,41 @@ impl<'a> Plan<'a> {
 
     /// Refuses, before any file is changed, what is a slip when done to all of `paths` at once.
     pub fn check_together(&self, paths: &[&Path]) -> Result<()> {
-        // A file that cannot be read fails in its turn.
-        let headers = || {
-            let regular = paths.iter().filter(|it| paths.len() > 1 && it.is_file());
-            regular.filter_map(|path| {
-                Some((
-                    path.display(),
-                    file::summarize(File::open(path).ok()?).ok()?,
-                ))
-            })
-        };
-        // The signed ones would be refused, and a forger's unsigned ones would be signed.
-        if self.sign.is_some()
-            && self.args.trust.signers.is_empty()
-            && let Some((name, _)) = headers().find(|it| it.1.info().is_some_and(Info::is_signed))
-        {
-            return Err(Failure::usage(format_args!(
-                "{name} is signed, so --sign needs --signers, and no file was changed"
-            )));
+        let signs_unchecked = self.sign.is_some() && self.args.trust.signers.is_empty();
+        let removed = self.keeps_all_but.as_deref().unwrap_or_default();
+        if paths.len() < 2 || !signs_unchecked && removed.is_empty() {
+            return Ok(());
         }
-        // After a run that stopped half way, a number means the next reader in the files that are done.
-        for &index in self.keeps_all_but.iter().flatten() {
-            let mut readers =
-                headers().filter_map(|(name, it)| Some((name, likeness(&it, index)?)));
-            if let Some((first, reader)) = readers.next()
-                && let Some((other, _)) = readers.find(|it| it.1 != reader)
-            {
+        // For each slot that goes, the first file that has it, and whose it is there.
+        let mut firsts = BTreeMap::new();
+        for path in paths.iter().filter(|path| path.is_file()) {
+            // A file that cannot be read fails in its turn.
+            let Ok(Ok(summary)) = File::open(path).map(file::summarize) else {
+                continue;
+            };
+            let name = path.display();
+            // The signed ones would be refused, and a forger's unsigned ones would be signed.
+            if signs_unchecked && summary.info().is_some_and(Info::is_signed) {
                 return Err(Failure::usage(format_args!(
-                    "slot {} may be for one reader in {first} and for another in {other}, so no file \
-                     was changed; `inspect` shows them",
-                    index + 1,
+                    "{name} is signed, so --sign needs --signers, and no file was changed"
                 )));
+            }
+            // After a run that stopped half way, a number means the next reader in the files that are done.
+            for (index, reader) in removed
+                .iter()
+                .filter_map(|&it| Some((it, likeness(&summary, it)?)))
+            {
+                let (first, known) = firsts
+                    .entry(index)
+                    .or_insert_with(|| (path, reader.clone()));
+                if *known != reader {
+                    return Err(Failure::usage(format_args!(
+                        "slot {} may be for one reader in {} and for another in {name}, so no file \
+                         was changed; `inspect` shows them",
+                        index + 1,
+                        first.display(),
+                    )));
+                }
             }
         }
         Ok(())

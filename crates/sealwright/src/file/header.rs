@@ -10,6 +10,8 @@ use super::slot::{self, RawSlot};
 use crate::{Error, Result};
 
 pub(crate) const MAGIC: [u8; 8] = *b"\x89SWR\r\n\x1a\n";
+/// How a file starts in Base64.
+pub(super) const BASE64_MAGIC: &str = "iVNXUg0KGg";
 pub(super) const VERSION: u8 = 1;
 pub(super) const TAG_LEN: usize = 32;
 /// The length of the count of data bytes that follows each piece of a padded file.

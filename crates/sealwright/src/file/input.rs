@@ -3,7 +3,7 @@
 use std::io::{self, Chain, Cursor, Read};
 
 use super::armor::Unarmored;
-use super::header::{Header, MAGIC};
+use super::header::{BASE64_MAGIC, Header, MAGIC};
 use crate::buffer::read_at_least;
 use crate::keys::classify::{AGE_ARMOR, AGE_MAGIC, ARMOR, Kind, classify};
 use crate::{Error, Result, text};
@@ -154,7 +154,7 @@ fn describe(start: &[u8], text: &str) -> &'static str {
         "it is a keyring"
     } else if text.contains(ARMOR) || text.contains(AGE_ARMOR) {
         "other text comes before the armor's BEGIN line"
-    } else if starts(&["iVNXUg0KGg"]) {
+    } else if starts(&[BASE64_MAGIC]) {
         "it is one in Base64, without the armor's BEGIN and END lines"
     } else {
         "it does not start with Sealwright's magic number"

@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use crate::file::armor::{COLUMNS, Decoder, END, LINE_BYTES};
+use crate::file::header::BASE64_MAGIC;
 use crate::keys::classify::ARMOR as BEGIN;
 use crate::text;
 
@@ -15,8 +16,6 @@ const READ_LEN: usize = 1 << 16;
 const MAX_LINE_LEN: usize = 4096;
 /// As much of the END line as tells it.
 const END_START: usize = 8;
-/// The magic number in Base64.
-pub(super) const BASE64_START: &str = "iVNXUg0KGg";
 /// Base64 on other lines than regular ones is held back up to this length, in case it is damage.
 const MAX_RUN_LEN: usize = 1 << 20;
 
@@ -61,7 +60,7 @@ impl Mender {
     /// Takes the start of the text.
     pub(super) fn new(text: Vec<u8>) -> Self {
         let first = find(&text, BEGIN).map(|at| at + BEGIN.len());
-        let mut used = first.or_else(|| find(&text, BASE64_START)).unwrap_or(0);
+        let mut used = first.or_else(|| find(&text, BASE64_MAGIC)).unwrap_or(0);
         let mut pairs = text.windows(2).take(used + COLUMNS + 2);
         let line_end: &[u8] = if pairs.any(|it| it == b"\r\n") {
             b"\r\n"
@@ -72,7 +71,7 @@ impl Mender {
         let (end, rest) = text[used..]
             .split_at_checked(line_end.len())
             .unwrap_or_default();
-        if end == line_end || rest.starts_with(BASE64_START.as_bytes()) {
+        if end == line_end || rest.starts_with(BASE64_MAGIC.as_bytes()) {
             used += line_end.len();
         }
         let mut mender = Self {

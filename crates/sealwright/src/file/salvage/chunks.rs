@@ -7,7 +7,6 @@ use super::medium::Medium;
 use crate::Result;
 use crate::buffer::Buffer;
 use crate::file::chunk::{Cipher, Piece};
-use crate::file::header::Layout;
 use crate::keys::interrupt::Interrupt;
 
 /// The most bytes that one search decrypts: enough for every length of a last chunk under 64 KiB.
@@ -17,30 +16,28 @@ const OWN_ZEROS: usize = 8;
 
 pub(super) struct Chunks {
     pub(super) cipher: Cipher,
-    pub(super) layout: Layout,
     /// Whether the file is signed, its signer is destroyed, and the caller asked for none.
     pub(super) by_tag_alone: bool,
 }
 
 impl Chunks {
-    /// Copies the data, and says in `salvaged` what is missing. Returns whether any chunk was authentic.
+    /// Copies the data, and says in `salvaged` what is missing.
     pub(super) fn copy<R: Read + Seek>(
         &self,
         medium: &mut Medium<'_, R>,
         output: impl Write,
         salvaged: &mut Salvaged,
-    ) -> Result<bool> {
-        let chunk_len = self.layout.prefix.chunk_len();
+    ) -> Result<()> {
+        let chunk_len = self.cipher.prefix.chunk_len();
         let [mut chunk, mut suspect, mut data] = [(); 3].map(|()| Buffer::default());
         for buffer in [&mut chunk, &mut suspect, &mut data] {
             buffer.try_grow(chunk_len)?;
         }
         salvaged.end_is_lost = true;
         let mut patchwork = Patchwork {
-            layout: self.layout,
+            piece_len: self.cipher.prefix.piece_len(),
             output,
             salvaged,
-            has_any: false,
         };
         // The index and length of the chunk in `suspect`: the first bad one since the last good one.
         let mut first_bad = None;
@@ -61,7 +58,7 @@ impl Chunks {
             let piece = self.open_shorter(index, &suspect[..len], &mut data, medium.interrupt())?;
             patchwork.add(piece, &data, true)?;
         }
-        Ok(patchwork.has_any)
+        Ok(())
     }
 
     fn open(&self, index: u64, chunk: &[u8], data: &mut [u8]) -> Option<Piece> {
@@ -116,10 +113,9 @@ pub(super) fn search<'a>(
 
 /// The output so far.
 struct Patchwork<'a, W> {
-    layout: Layout,
+    piece_len: usize,
     output: W,
     salvaged: &'a mut Salvaged,
-    has_any: bool,
 }
 
 impl<W: Write> Patchwork<'_, W> {
@@ -146,8 +142,7 @@ impl<W: Write> Patchwork<'_, W> {
         }
         self.output.write_all(&data[..len])?;
         salvaged.written = count;
-        salvaged.end_is_lost = !is_last && len == self.layout.prefix.piece_len();
-        self.has_any = true;
+        salvaged.end_is_lost = !is_last && len == self.piece_len;
         Ok(true)
     }
 }

@@ -6,8 +6,7 @@ use super::chunks::{Chunks, search};
 use crate::file::Decryptor;
 use crate::file::chunk::Cipher;
 use crate::file::header::{
-    Header, LENGTH_LEN, Layout, MAX_SIGNER_LEN, MAX_SLOTS_LEN, PREFIX_LEN, Prefix, START_LEN,
-    TAG_LEN,
+    Header, LENGTH_LEN, MAX_SIGNER_LEN, MAX_SLOTS_LEN, PREFIX_LEN, Prefix, START_LEN, TAG_LEN,
 };
 use crate::file::input::Input;
 use crate::file::slot::{self, Binding, Scan, Slot};
@@ -19,6 +18,7 @@ const SEARCH_LEN: usize = MAX_SIGNER_LEN + 4096;
 
 pub(super) struct Found {
     pub(super) chunks: Chunks,
+    pub(super) header_len: usize,
     pub(super) is_damaged: bool,
     /// Whether something in the header is authentic in this context.
     pub(super) is_confirmed: bool,
@@ -96,17 +96,13 @@ pub(super) fn find(decryptor: &Decryptor, start: &[u8]) -> Result<Found> {
             ))?
         }
     };
-    let layout = Layout {
-        prefix,
-        header_len: header_len as u64,
-    };
     #[cfg_attr(not(feature = "signing"), allow(unused_mut))]
     let mut found = Found {
         chunks: Chunks {
             cipher,
-            layout,
             by_tag_alone: false,
         },
+        header_len,
         is_damaged: !is_whole,
         is_confirmed: sound.is_some(),
         #[cfg(feature = "signing")]

@@ -2,9 +2,9 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use super::armor::{BASE64_START, Mender, find};
+use super::armor::{Mender, find};
 use crate::buffer::{copy_some, read_at_least, zeros};
-use crate::file::header::{MAX_SIGNER_LEN, MAX_SLOTS_LEN};
+use crate::file::header::{BASE64_MAGIC, MAX_SIGNER_LEN, MAX_SLOTS_LEN};
 use crate::file::input::{self, Form};
 use crate::file::plaintext::{extent, if_seekable};
 use crate::keys::classify::ARMOR;
@@ -52,12 +52,12 @@ impl<'a, R: Read + Seek> Medium<'a, R> {
     }
 
     /// Goes to the first chunk.
-    pub(super) fn go_to(&mut self, offset: u64) {
-        self.taken = self.start.len().min(offset as usize);
+    pub(super) fn go_to(&mut self, offset: usize) {
+        self.taken = self.start.len().min(offset);
         // What could not be read may end within a sector, just where a chunk starts.
         if self.mender.is_none() && self.disk.error.is_some() {
             self.taken = self.start.len();
-            (self.disk.position, self.disk.is_in_place) = (offset, false);
+            (self.disk.position, self.disk.is_in_place) = (offset as u64, false);
         }
     }
 
@@ -123,7 +123,7 @@ fn is_armored(start: &[u8]) -> Result<bool> {
             Error::Usage("armor in UTF-16 cannot be salvaged; convert it to UTF-8 first"),
         ),
         Ok(_) => Ok(true),
-        Err(_) => Ok(find(start, ARMOR).or(find(start, BASE64_START)).is_some()),
+        Err(_) => Ok(find(start, ARMOR).or(find(start, BASE64_MAGIC)).is_some()),
     }
 }
 

@@ -96,13 +96,14 @@ impl Decryptor {
         let found = header::find(self, &medium.start).map_err(|error| medium.blame(error))?;
         let mut salvaged = Salvaged {
             is_damaged: found.is_damaged,
-            is_signed: found.chunks.layout.prefix.signed,
+            is_signed: found.chunks.cipher.prefix.signed,
             #[cfg(feature = "signing")]
             signer: found.signer,
             ..Salvaged::default()
         };
-        medium.go_to(found.chunks.layout.header_len);
-        let any_is_authentic = found.chunks.copy(&mut medium, &mut output, &mut salvaged)?;
+        medium.go_to(found.header_len);
+        found.chunks.copy(&mut medium, &mut output, &mut salvaged)?;
+        let any_is_authentic = salvaged.written > 0 || !salvaged.end_is_lost;
         // A slot for an age recipient opens in any context.
         if !found.is_confirmed && !any_is_authentic {
             return Err(crate::Error::WrongContext);

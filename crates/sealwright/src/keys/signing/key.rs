@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+use ssh_key::PrivateKey;
 use ssh_key::public::KeyData;
-use ssh_key::{HashAlg, PrivateKey};
 
 use super::agent::{self, Agent};
 use super::{allowed, signature};
@@ -129,7 +129,7 @@ impl SigningKey {
     pub(crate) fn sign(&self, message: &[u8], interrupt: &Interrupt) -> Result<Vec<u8>> {
         let assemble = |made| signature::assemble(&self.public, made, message);
         if let Some(key) = self.open() {
-            let made = ssh::contained(|| key.sign(signature::NAMESPACE, HashAlg::Sha512, message))?;
+            let made = ssh::contained(|| key.sign(signature::NAMESPACE, signature::HASH, message))?;
             let made = made.ok().and_then(|it| assemble(it.signature().clone()));
             return made.ok_or(Error::bad_key(DAMAGED));
         }

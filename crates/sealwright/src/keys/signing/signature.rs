@@ -11,7 +11,7 @@ use crate::keys::ssh::{DAMAGED, string};
 use crate::{Error, Result};
 
 pub(super) const NAMESPACE: &str = "sealwright-file";
-const HASH: HashAlg = HashAlg::Sha512;
+pub(super) const HASH: HashAlg = HashAlg::Sha512;
 pub(super) const TYPES: &str =
     "only Ed25519, ECDSA and RSA keys sign files, and never a certificate";
 
