@@ -1,7 +1,7 @@
 //! Loading the keys, identities, recipients and passphrases that the arguments name.
 //!
 //! It takes two steps, so that whatever can be refused is refused before anyone is asked anything.
-//! The first only reads files. The second, once the input and the output are open, runs key
+//! The first only reads files, and asks ssh-agent which keys it has. The second, once the input and the output are open, runs key
 //! commands and plugins, and prompts.
 
 mod command;

@@ -16,7 +16,7 @@ use crate::output::Options;
 use crate::{Error, Key, Keyring, Result};
 
 const CHUNK_SIZE: usize = 1 << 16;
-/// Each chunk costs a signature, which takes longer than encrypting 64 KiB.
+/// Each chunk costs a signature, so there are fewer.
 const SIGNED_CHUNK_SIZE: usize = 1 << 18;
 
 /// Who may open new files, and how they are laid out. One encryptor can make any number of files.
