@@ -28,6 +28,7 @@
 //! | `passphrase` | on | `Passphrase`: files under a passphrase, through Argon2id |
 //! | `age` | on | `Recipient` and `Identity`: files for age and SSH public keys, age plugins, and age files |
 //! | `signing` | on | `SigningKey` and `Signers`: files that are signed with an SSH key; turns on `age` |
+//! | `noise` | on | `channel::noise`: channels with forward secrecy |
 //! | `parallel` | off | [`copa`] encryption on several threads |
 //! | `dryoc` | off | faster Poly1305 for a [`channel`] |
 //! | `ring` | off | faster AES-GCM for a [`channel`]; needs a C compiler |

@@ -27,6 +27,26 @@ impl Process {
     }
 }
 
+/// A time limit that has begun to run. Setting the clock does not move it.
+#[cfg(feature = "noise")]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Deadline {
+    start: std::time::Instant,
+    limit: Duration,
+}
+
+#[cfg(feature = "noise")]
+impl Deadline {
+    pub(crate) fn after(limit: Duration) -> Self {
+        let start = std::time::Instant::now();
+        Self { start, limit }
+    }
+
+    pub(crate) fn left(self) -> Duration {
+        self.limit.saturating_sub(self.start.elapsed())
+    }
+}
+
 /// How far the clock is from 1970.
 pub(crate) fn since_epoch() -> Duration {
     (SystemTime::now().duration_since(UNIX_EPOCH)).unwrap_or_else(|early| early.duration())

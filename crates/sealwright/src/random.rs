@@ -19,7 +19,7 @@ pub(crate) fn check() -> Result<()> {
     fill(&mut [0])
 }
 
-/// Draws a file key or a channel's hello, where a repeat would leak plaintext. The time, the process
+/// Draws a file key or a handshake's randomness, where a repeat would leak plaintext. The time, the process
 /// and a counter go in too, so these differ even if the source repeats after a fork or a snapshot.
 ///
 /// That does not protect age slots. age draws its own keys from the source alone, and if those

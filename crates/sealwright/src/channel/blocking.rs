@@ -4,8 +4,8 @@ use std::io::{self, Read, Write};
 use std::task::Poll;
 
 use super::pump::{Inbox, hello_error, poll_send, uninterrupted};
-use super::{HELLO_LEN, Handshake, Options, Outbox, Role};
-use crate::Key;
+use super::{HELLO_LEN, Handshake, Opener, Options, Outbox, Role, Sealer};
+use crate::{Key, KeyId};
 
 /// Whole messages in both directions over a blocking stream, such as a `TcpStream`.
 ///
@@ -23,19 +23,36 @@ pub struct Channel<S> {
 }
 
 impl<S: Read + Write> Channel<S> {
-    /// Exchanges hellos over `stream`. Both sides write first, so it must buffer 32 bytes.
+    /// Starts a plain channel over `stream`. Both sides write first, so it must buffer 32 bytes.
     ///
     /// A peer with another key or other options is noticed by the first [`Channel::recv`].
     ///
     /// # Errors
     /// Those of the stream and of [`Handshake`], and `UnexpectedEof` if the peer's hello is cut.
-    pub fn new(mut stream: S, key: &Key, role: Role, options: Options) -> io::Result<Self> {
-        let handshake = Handshake::new(key, role, options)?;
+    pub fn new(stream: S, key: &Key, role: Role, options: Options) -> io::Result<Self> {
+        Self::with_context(stream, key, role, options, b"")
+    }
+
+    /// As [`Channel::new`], bound to a [context](Handshake::with_context).
+    ///
+    /// # Errors
+    /// Those of [`Channel::new`].
+    pub fn with_context(
+        mut stream: S,
+        key: &Key,
+        role: Role,
+        options: Options,
+        context: impl AsRef<[u8]>,
+    ) -> io::Result<Self> {
+        let handshake = Handshake::new(key, role, options)?.with_context(context);
         stream.write_all(handshake.hello())?;
         flush_stream(&mut stream)?;
         let mut peer_hello = [0; HELLO_LEN];
         stream.read_exact(&mut peer_hello).map_err(hello_error)?;
-        let (sealer, opener) = handshake.finish(&peer_hello)?;
+        Self::over(stream, handshake.finish(&peer_hello)?)
+    }
+
+    pub(super) fn over(stream: S, (sealer, opener): (Sealer, Opener)) -> io::Result<Self> {
         Ok(Self {
             stream,
             outbox: Outbox::new(sealer),
@@ -47,7 +64,7 @@ impl<S: Read + Write> Channel<S> {
     ///
     /// # Errors
     /// After an error of the stream the message stays queued, behind any earlier ones, for
-    /// [`Channel::flush`]: do not send it again. After one of [`Sealer::seal`](super::Sealer::seal)
+    /// [`Channel::flush`]: do not send it again. After one of [`Sealer::seal`]
     /// it is not queued. `OutOfMemory` also refuses a message once 16 MiB have piled up
     /// behind a failed send.
     pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
@@ -60,10 +77,20 @@ impl<S: Read + Write> Channel<S> {
     /// error, and some may have been read already, so the stream cannot carry on in another use.
     ///
     /// # Errors
-    /// Those of the stream and of [`Opener::feed`](super::Opener::feed), and `UnexpectedEof` if the
+    /// Those of the stream and of [`Opener::feed`], and `UnexpectedEof` if the
     /// stream ends without the close. After `OutOfMemory` the message waits for the next call.
     pub fn recv(&mut self) -> io::Result<Option<Vec<u8>>> {
         recv(&mut self.inbox, &mut self.stream)
+    }
+
+    /// Sends filler, which the peer ignores, or else what is still queued. It shows the peer of a
+    /// Noise channel that this side is alive, and lets a silent side change its key on time.
+    ///
+    /// # Errors
+    /// Those of the stream and of [`Sealer::filler`].
+    pub fn keep_alive(&mut self) -> io::Result<()> {
+        self.outbox.keep_alive()?;
+        self.flush()
     }
 
     /// Writes what a failed [`Channel::send`] or [`Channel::close`] left in the queue.
@@ -82,7 +109,7 @@ impl<S: Read + Write> Channel<S> {
     /// [`Channel::close_and_wait`].
     ///
     /// # Errors
-    /// Those of the stream and of [`Sealer::close`](super::Sealer::close).
+    /// Those of the stream and of [`Sealer::close`].
     pub fn close(&mut self) -> io::Result<()> {
         close(&mut self.outbox, &mut self.stream)
     }
@@ -102,6 +129,16 @@ impl<S: Read + Write> Channel<S> {
         self.close()?;
         let read = |buffer: &mut [u8]| Poll::Ready(self.stream.read(buffer));
         done(self.inbox.poll_closed(read))
+    }
+
+    /// The id of the key that the channel is under: see [`Opener::key_id`].
+    pub fn key_id(&self) -> KeyId {
+        self.inbox.key_id()
+    }
+
+    /// The longest message that can be sent: see [`Sealer::max_message_len`].
+    pub fn max_message_len(&self) -> usize {
+        self.outbox.sealer().max_message_len()
     }
 
     /// The stream, for setting timeouts and the like. Reading or writing it breaks the channel.
@@ -145,6 +182,15 @@ impl<W: Write> SendHalf<W> {
     /// Those of [`Channel::send`].
     pub fn send(&mut self, message: &[u8]) -> io::Result<()> {
         send(&mut self.outbox, &mut self.writer, message)
+    }
+
+    /// Sends filler.
+    ///
+    /// # Errors
+    /// Those of [`Channel::keep_alive`].
+    pub fn keep_alive(&mut self) -> io::Result<()> {
+        self.outbox.keep_alive()?;
+        self.flush()
     }
 
     /// Writes what is queued.
@@ -198,7 +244,7 @@ fn flush(outbox: &mut Outbox, writer: &mut impl Write) -> io::Result<()> {
     flush_stream(writer)
 }
 
-fn flush_stream(writer: &mut impl Write) -> io::Result<()> {
+pub(super) fn flush_stream(writer: &mut impl Write) -> io::Result<()> {
     done(uninterrupted(|| Poll::Ready(writer.flush())))
 }
 

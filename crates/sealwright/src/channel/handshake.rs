@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::secret::Secret;
-use super::{Cipher, Error, Opener, Options, Sealer};
+use super::{Error, Opener, Options, Sealer};
 use crate::Key;
 use crate::platform::Process;
 
@@ -21,7 +21,7 @@ pub enum Role {
     Responder,
 }
 
-/// The start of a channel that does no I/O.
+/// The start of a plain channel that does no I/O.
 ///
 /// Keep a TCP socket open until the [`Opener`] has the peer's close, for the reason that
 /// [`Channel::close_and_wait`](super::Channel::close_and_wait) gives.
@@ -48,7 +48,8 @@ pub enum Role {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Handshake {
-    key: Secret,
+    key: Key,
+    context: Vec<u8>,
     role: Role,
     options: Options,
     hello: [u8; HELLO_LEN],
@@ -64,12 +65,21 @@ impl Handshake {
     pub fn new(key: &Key, role: Role, options: Options) -> Result<Self, Error> {
         let hello = *crate::random::fresh().map_err(|_| Error::Random)?;
         Ok(Self {
-            key: Secret::shared(key),
+            key: key.clone(),
+            context: Vec::new(),
             role,
             options,
             hello,
             process: Process::current(),
         })
+    }
+
+    /// Binds the channel to `context`, such as a service's name. It is not sent, and a peer with
+    /// another is refused like one with another key. An empty one is the same as none.
+    #[must_use]
+    pub fn with_context(self, context: impl AsRef<[u8]>) -> Self {
+        let context = context.as_ref().to_vec();
+        Self { context, ..self }
     }
 
     /// The bytes to send before anything else.
@@ -96,17 +106,14 @@ impl Handshake {
             Role::Responder => (1, 0, [*peer_hello, self.hello]),
         };
         let chunk_len = u32::try_from(self.options.chunk_len).map_err(|_| Error::ChunkLength)?;
-        let cipher_id = match self.options.cipher {
-            Cipher::Aes128Gcm => 0,
-            Cipher::ChaChaPoly => 1,
-        };
         let secret = |sender: u8| {
-            let ids = [sender, cipher_id];
-            self.key
-                .first(&[&ids[..], &chunk_len.to_le_bytes(), hellos.as_flattened()].concat())
+            let ids = [sender, self.options.cipher.id()];
+            let parameters = [&ids[..], &chunk_len.to_le_bytes(), hellos.as_flattened()].concat();
+            Secret::plain(&self.key, &self.context, &parameters)
         };
         let sealer = Sealer::new(secret(ours), self.options, self.process)?;
-        Ok((sealer, Opener::new(secret(theirs), self.options)?))
+        let opener = Opener::new(secret(theirs), self.options, self.key.id())?;
+        Ok((sealer, opener))
     }
 }
 

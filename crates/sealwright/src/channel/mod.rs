@@ -1,14 +1,18 @@
 //! Whole messages over any byte stream, between two sides that share a [`Key`](crate::Key).
 //!
-//! The channel is InterMAC: after a random hello, the wire carries chunks of one length and no
+//! **Start with `noise`**, whose handshake gives forward secrecy, names the service, and lets keys
+//! change in stages. [`Channel::new`] starts the plain channel, which the rest of this page is about.
+//! Once open, both are the same types.
+//!
+//! A channel is InterMAC: after the handshake, the wire carries chunks of one length and no
 //! length fields, so its bytes do not show where a message ends, and damage is reported within
 //! one chunk. Each direction of each connection has its own keys, which change by themselves.
 //! A stream that is cut, replayed, or sent back into its own connection is refused.
 //!
-//! A channel shows only that the peer has the key and the other [`Role`]. Whoever controls the
-//! network can lead a client to any service with that key, and a host that both dials and listens
-//! to itself: give each service its own key. Nothing on the wire names the key, so both sides must
-//! change it together.
+//! A plain channel shows only that the peer has the key and the other [`Role`]. Whoever controls
+//! the network can lead a client to any service with that key, and a host that both dials and
+//! listens to itself: give each service its own key or [context](Handshake::with_context). Nothing
+//! on the wire names the key, so both sides must change it together.
 //!
 //! It does not hide when or how much is sent, and has no forward secrecy against loss of the
 //! shared key. Its nonces are counters, which a restored snapshot of a virtual machine repeats.
@@ -53,6 +57,8 @@
 mod blocking;
 mod handshake;
 pub mod hazmat;
+#[cfg(feature = "noise")]
+pub mod noise;
 mod opener;
 mod options;
 mod outbox;
@@ -75,3 +81,6 @@ pub use crate::intermac::{Cipher, Error};
 const DATA: u8 = 0;
 const CLOSE: u8 = 1;
 const REKEY: u8 = 2;
+#[cfg(feature = "noise")]
+const CONFIRM: u8 = 3;
+const FILLER: u8 = 4;

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::secret::Secret;
-use super::{CLOSE, Cipher, DATA, Error, Options, REKEY};
+use super::{CLOSE, Cipher, DATA, Error, FILLER, Options, REKEY};
+use crate::KeyId;
 use crate::intermac::Receiver;
 
 /// What arrived on a channel.
@@ -16,18 +17,20 @@ pub enum Event<'a> {
     Closed,
 }
 
-/// Turns bytes from the wire, cut anywhere, into messages. It follows the peer's changes of key.
+/// Turns bytes from the wire, cut anywhere, into messages. It follows the peer's changes of key
+/// and skips its filler.
 ///
 /// After an error every call gives the same error.
 pub struct Opener {
     receiver: Receiver,
     secret: Secret,
     cipher: Cipher,
+    key_id: KeyId,
     closed: bool,
 }
 
 impl Opener {
-    pub(super) fn new(secret: Secret, options: Options) -> Result<Self, Error> {
+    pub(super) fn new(secret: Secret, options: Options, key_id: KeyId) -> Result<Self, Error> {
         let Options {
             cipher,
             chunk_len,
@@ -40,8 +43,36 @@ impl Opener {
             receiver,
             secret,
             cipher,
+            key_id,
             closed: false,
         })
+    }
+
+    /// The opener of a Noise responder, if `chunk` is the initiator's confirm. Only then does it
+    /// make room for a whole message.
+    #[cfg(feature = "noise")]
+    pub(super) fn confirmed(
+        secret: Secret,
+        options: Options,
+        key_id: KeyId,
+        mut chunk: &[u8],
+    ) -> Result<Self, Error> {
+        let type_only = Options {
+            max_message_len: 0,
+            ..options
+        };
+        let mut opener = Self::new(secret, type_only, key_id)?;
+        if opener.receiver.feed(&mut chunk) != Ok(Some(&[super::CONFIRM])) {
+            return Err(Error::Rejected);
+        }
+        opener.receiver.set_cap(1 + options.max_message_len)?;
+        Ok(opener)
+    }
+
+    /// The id of the key that the channel is under. On a Noise channel, the peer has shown that it
+    /// has this key; on a plain one, its first message does.
+    pub fn key_id(&self) -> KeyId {
+        self.key_id
     }
 
     /// Takes bytes from the front of `input` until there is an event, and leaves the rest there.
@@ -63,6 +94,7 @@ impl Opener {
                     return Ok(Some(Event::Closed));
                 }
                 Some([REKEY]) => self.rekey().map_err(|error| self.receiver.fail(error))?,
+                Some([FILLER]) if self.secret.has_filler() => {}
                 Some(_) => return Err(self.receiver.fail(Error::Rejected)),
             }
         }

@@ -3,9 +3,9 @@
 use crate::intermac::{self, Cipher, Error};
 
 /// The largest cap on message size. It keeps every message far below half of a key's life.
-const MAX_MESSAGE_CAP: usize = 1 << 30;
+pub(super) const MAX_MESSAGE_CAP: usize = 1 << 30;
 
-/// A channel's settings. Nothing is negotiated: both sides need the same cipher and chunk length.
+/// A plain channel's settings. Nothing is negotiated: both sides need the same cipher and chunk length.
 ///
 /// The defaults are AES-128-GCM, chunks of 1,024 bytes and messages of up to 1 MiB. The first two
 /// will not change, since peers would stop understanding each other.

@@ -54,11 +54,29 @@ impl Outbox {
     /// # Errors
     /// Those of [`Sealer::seal`]. The message is then not queued, but a change of key may be.
     pub fn seal(&mut self, message: &[u8]) -> Result<(), Error> {
-        // Moving no more than was sent keeps a long queue from being copied for each message.
+        self.compact();
+        self.sealer.seal(message, &mut self.queue)
+    }
+
+    /// Queues filler.
+    ///
+    /// # Errors
+    /// Those of [`Sealer::filler`].
+    pub fn filler(&mut self) -> Result<(), Error> {
+        self.compact();
+        self.sealer.filler(&mut self.queue)
+    }
+
+    /// The sealer, for its settings.
+    pub fn sealer(&self) -> &Sealer {
+        &self.sealer
+    }
+
+    /// Moving no more than was sent keeps a long queue from being copied for each message.
+    fn compact(&mut self) {
         if self.sent >= self.waiting().len() {
             self.queue.drain(..mem::take(&mut self.sent));
         }
-        self.sealer.seal(message, &mut self.queue)
     }
 
     /// Queues the close. A second call adds nothing.
@@ -88,6 +106,14 @@ impl Outbox {
         if self.queue.is_empty() {
             self.queue = Vec::new();
         }
+    }
+
+    /// Queues filler for an adapter, unless other bytes wait and will do as well.
+    pub(super) fn keep_alive(&mut self) -> Result<(), Error> {
+        if self.waiting().is_empty() {
+            self.filler()?;
+        }
+        Ok(())
     }
 
     /// Queues `message` for an adapter, after an attempt to drain the queue that came to `drained`.

@@ -51,6 +51,10 @@ impl Inbox {
         })
     }
 
+    pub(super) fn key_id(&self) -> crate::KeyId {
+        self.opener.key_id()
+    }
+
     /// Calls `read` until there is a message, or `None` for the close.
     pub(super) fn poll_recv(
         &mut self,

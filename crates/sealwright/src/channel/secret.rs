@@ -1,4 +1,4 @@
-//! The chain of secrets from the shared key to each direction's keys.
+//! The chain of secrets from a handshake to each direction's keys.
 
 use zeroize::Zeroizing;
 
@@ -6,32 +6,77 @@ use super::{Cipher, Error};
 use crate::Key;
 use crate::intermac::{self, ChunkCipher};
 
-/// Boxed, so that moving a channel leaves no copies behind.
-pub(super) struct Secret(Box<Zeroizing<[u8; Key::LEN]>>);
+/// Which channel a secret belongs to. That decides how it derives others, and the types of message.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Plain,
+    #[cfg(feature = "noise")]
+    Noise,
+}
+
+pub(super) struct Secret {
+    /// Boxed, so that moving a channel leaves no copies behind.
+    bytes: Box<Zeroizing<[u8; Key::LEN]>>,
+    kind: Kind,
+}
 
 impl Secret {
-    /// The shared key, at the root of the chain.
-    pub(super) fn shared(key: &Key) -> Self {
-        Self(Box::new(Zeroizing::new(*key.expose_bytes())))
+    /// The first secret of the plain channel's direction that `parameters` describes.
+    pub(super) fn plain(key: &Key, context: &[u8], parameters: &[u8]) -> Self {
+        let setup = [b"sealwright channel\0", context].concat();
+        Self::by_flex(key.expose_bytes(), &setup, parameters)
     }
 
-    /// The first secret of the direction that `parameters` describes.
-    pub(super) fn first(&self, parameters: &[u8]) -> Self {
-        self.derive(b"sealwright channel\0", parameters)
+    /// What HKDF-Expand gives for `info`, as a secret of a Noise channel.
+    #[cfg(feature = "noise")]
+    pub(super) fn by_hkdf(hkdf: &hkdf::Hkdf<sha2::Sha256>, info: &[u8]) -> Self {
+        let mut bytes = Box::new(Zeroizing::new([0; Key::LEN]));
+        hkdf.expand(info, &mut **bytes)
+            .expect("HKDF gives 32 bytes");
+        Self {
+            bytes,
+            kind: Kind::Noise,
+        }
+    }
+
+    #[cfg(feature = "noise")]
+    pub(super) fn bytes(&self) -> &[u8; Key::LEN] {
+        &self.bytes
+    }
+
+    /// Whether the channel knows the type of message that is ignored.
+    pub(super) fn has_filler(&self) -> bool {
+        self.kind != Kind::Plain
     }
 
     /// The secret that follows a rekey.
     pub(super) fn next(&self) -> Self {
-        self.derive(b"sealwright channel next\0", &[])
+        self.derive("next")
     }
 
     /// The cipher that this secret keys.
     pub(super) fn cipher(&self, cipher: Cipher) -> Result<Box<dyn ChunkCipher>, Error> {
-        let key = self.derive(b"sealwright channel key\0", &[]);
-        intermac::keyed(cipher, &key.0[..cipher.key_len()])
+        intermac::keyed(cipher, &self.derive("key").bytes[..cipher.key_len()])
     }
 
-    fn derive(&self, setup: &[u8], input: &[u8]) -> Self {
-        Self(Box::new(crate::derive::derive(&self.0, setup, input)))
+    fn derive(&self, label: &str) -> Self {
+        match self.kind {
+            Kind::Plain => {
+                let setup = format!("sealwright channel {label}\0");
+                Self::by_flex(&self.bytes, setup.as_bytes(), &[])
+            }
+            #[cfg(feature = "noise")]
+            Kind::Noise => {
+                let hkdf = hkdf::Hkdf::from_prk(&**self.bytes).expect("a secret has 32 bytes");
+                Self::by_hkdf(&hkdf, label.as_bytes())
+            }
+        }
+    }
+
+    fn by_flex(key: &[u8; Key::LEN], setup: &[u8], input: &[u8]) -> Self {
+        Self {
+            bytes: Box::new(crate::derive::derive(key, setup, input)),
+            kind: Kind::Plain,
+        }
     }
 }

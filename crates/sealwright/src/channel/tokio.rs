@@ -29,8 +29,8 @@ use std::task::{Context, Poll, Waker, ready};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::pump::{Inbox, hello_error, poll_send, uninterrupted};
-use super::{Error, HELLO_LEN, Handshake, Options, Outbox, Role};
-use crate::Key;
+use super::{Error, HELLO_LEN, Handshake, Opener, Options, Outbox, Role, Sealer};
+use crate::{Key, KeyId};
 
 /// The asynchronous form of the [blocking channel](super::Channel), with the same errors.
 #[derive(Debug)]
@@ -45,10 +45,28 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Channel<S> {
     ///
     /// # Errors
     /// Those of the blocking [`new`](super::Channel::new).
-    pub async fn new(mut stream: S, key: &Key, role: Role, options: Options) -> io::Result<Self> {
-        let handshake = Handshake::new(key, role, options)?;
-        let peer_hello = exchange(&mut stream, handshake.hello()).await?;
-        let (sealer, opener) = handshake.finish(&peer_hello)?;
+    pub async fn new(stream: S, key: &Key, role: Role, options: Options) -> io::Result<Self> {
+        Self::with_context(stream, key, role, options, b"").await
+    }
+
+    /// As [`Channel::new`], bound to a [context](Handshake::with_context).
+    ///
+    /// # Errors
+    /// Those of [`Channel::new`].
+    pub async fn with_context(
+        mut stream: S,
+        key: &Key,
+        role: Role,
+        options: Options,
+        context: impl AsRef<[u8]>,
+    ) -> io::Result<Self> {
+        let handshake = Handshake::new(key, role, options)?.with_context(context);
+        write_all(&mut stream, handshake.hello()).await?;
+        let peer_hello = read_hello(&mut stream).await?;
+        Self::over(stream, handshake.finish(&peer_hello)?)
+    }
+
+    pub(super) fn over(stream: S, (sealer, opener): (Sealer, Opener)) -> io::Result<Self> {
         Ok(Self {
             stream,
             outbox: Outbox::new(sealer),
@@ -77,6 +95,15 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Channel<S> {
     /// Those of the blocking [`recv`](super::Channel::recv).
     pub async fn recv(&mut self) -> io::Result<Option<Vec<u8>>> {
         recv(&mut self.inbox, &mut self.stream).await
+    }
+
+    /// As the blocking [`keep_alive`](super::Channel::keep_alive).
+    ///
+    /// # Errors
+    /// Those of the blocking [`keep_alive`](super::Channel::keep_alive).
+    pub async fn keep_alive(&mut self) -> io::Result<()> {
+        self.outbox.keep_alive()?;
+        self.flush().await
     }
 
     /// Writes what a cancelled [`Channel::send`] or [`Channel::close`] left in the queue.
@@ -125,6 +152,16 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Channel<S> {
         .await
     }
 
+    /// The id of the key that the channel is under: see [`Opener::key_id`].
+    pub fn key_id(&self) -> KeyId {
+        self.inbox.key_id()
+    }
+
+    /// The longest message that can be sent: see [`Sealer::max_message_len`].
+    pub fn max_message_len(&self) -> usize {
+        self.outbox.sealer().max_message_len()
+    }
+
     /// The stream. Reading or writing it breaks the channel.
     pub fn get_ref(&self) -> &S {
         &self.stream
@@ -160,6 +197,15 @@ impl<W: AsyncWrite + Unpin> SendHalf<W> {
     /// Those of [`Channel::send`].
     pub async fn send(&mut self, message: &[u8]) -> io::Result<()> {
         send(&mut self.outbox, &mut self.writer, message).await
+    }
+
+    /// As the blocking [`keep_alive`](super::Channel::keep_alive).
+    ///
+    /// # Errors
+    /// Those of the blocking [`keep_alive`](super::Channel::keep_alive).
+    pub async fn keep_alive(&mut self) -> io::Result<()> {
+        self.outbox.keep_alive()?;
+        self.flush().await
     }
 
     /// Writes what is queued.
@@ -223,22 +269,31 @@ async fn recv(
     poll_fn(|cx| inbox.poll_recv(|buffer| read(reader, cx, buffer))).await
 }
 
-/// Sends `hello` and gives the peer's. Tokio's `write_all` and `read_exact` give up at a signal.
-async fn exchange(
-    stream: &mut (impl AsyncRead + AsyncWrite + Unpin),
-    mut hello: &[u8],
-) -> io::Result<[u8; HELLO_LEN]> {
-    while !hello.is_empty() {
-        match poll_fn(|cx| uninterrupted(|| Pin::new(&mut *stream).poll_write(cx, hello))).await? {
+/// Sends `bytes` and flushes. Tokio's `write_all` and `read` give up at a signal.
+pub(super) async fn write_all(
+    stream: &mut (impl AsyncWrite + Unpin),
+    mut bytes: &[u8],
+) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match poll_fn(|cx| uninterrupted(|| Pin::new(&mut *stream).poll_write(cx, bytes))).await? {
             0 => return Err(io::ErrorKind::WriteZero.into()),
-            len => hello = &hello[len..],
+            len => bytes = &bytes[len..],
         }
     }
-    poll_fn(|cx| uninterrupted(|| Pin::new(&mut *stream).poll_flush(cx))).await?;
+    poll_fn(|cx| uninterrupted(|| Pin::new(&mut *stream).poll_flush(cx))).await
+}
+
+pub(super) async fn read_some(
+    stream: &mut (impl AsyncRead + Unpin),
+    buffer: &mut [u8],
+) -> io::Result<usize> {
+    poll_fn(|cx| uninterrupted(|| read(stream, cx, buffer))).await
+}
+
+async fn read_hello(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<[u8; HELLO_LEN]> {
     let (mut peer_hello, mut filled) = ([0; HELLO_LEN], 0);
     while filled < HELLO_LEN {
-        let rest = &mut peer_hello[filled..];
-        let len = poll_fn(|cx| uninterrupted(|| read(stream, cx, rest))).await;
+        let len = read_some(stream, &mut peer_hello[filled..]).await;
         match len.map_err(hello_error)? {
             0 => return Err(Error::Truncated.into()),
             len => filled += len,

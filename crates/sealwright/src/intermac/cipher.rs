@@ -10,7 +10,7 @@ use super::{Error, NONCE_LEN, TAG_LEN};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cipher {
-    /// `im-aes128-gcm`, the faster one wherever the CPU has AES instructions.
+    /// `im-aes128-gcm`, the fastest wherever the CPU has AES instructions.
     ///
     /// Its key has 128 bits and every connection uses the same nonces, so a search for any one key
     /// gets a bit easier with each doubling of the connections that were recorded.
@@ -18,17 +18,20 @@ pub enum Cipher {
     Aes128Gcm,
     /// `im-chacha-poly`: ChaCha20 and Poly1305, joined as libInterMAC joins them, with a 256-bit key.
     ChaChaPoly,
+    /// `im-aes256-gcm`: the same as `im-aes128-gcm` with a 256-bit key. libInterMAC lacks it.
+    Aes256Gcm,
 }
 
 impl Cipher {
     /// Every cipher.
-    pub const ALL: &[Self] = &[Self::Aes128Gcm, Self::ChaChaPoly];
+    pub const ALL: &[Self] = &[Self::Aes128Gcm, Self::ChaChaPoly, Self::Aes256Gcm];
 
-    /// The name that libInterMAC gives it.
+    /// Its name, which is libInterMAC's where that has the cipher.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Aes128Gcm => "im-aes128-gcm",
             Self::ChaChaPoly => "im-chacha-poly",
+            Self::Aes256Gcm => "im-aes256-gcm",
         }
     }
 
@@ -36,7 +39,16 @@ impl Cipher {
     pub const fn key_len(self) -> usize {
         match self {
             Self::Aes128Gcm => 16,
-            Self::ChaChaPoly => 32,
+            Self::ChaChaPoly | Self::Aes256Gcm => 32,
+        }
+    }
+
+    /// The byte that stands for it in both kinds of channel.
+    pub(crate) const fn id(self) -> u8 {
+        match self {
+            Self::Aes128Gcm => 0,
+            Self::ChaChaPoly => 1,
+            Self::Aes256Gcm => 2,
         }
     }
 }
@@ -78,11 +90,12 @@ pub(super) fn publish(accepted: usize) -> Result<(), Error> {
     }
 }
 
-/// One of libInterMAC's two ciphers under `key`.
+/// One of our own ciphers under `key`.
 pub(crate) fn keyed(cipher: Cipher, key: &[u8]) -> Result<Box<dyn ChunkCipher>, Error> {
     with_fixed_timing(|| -> Result<Box<dyn ChunkCipher>, _> {
         Ok(match cipher {
-            Cipher::Aes128Gcm => Box::new(Gcm::new(key)?),
+            Cipher::Aes128Gcm => Box::new(Gcm::aes128(key)?),
+            Cipher::Aes256Gcm => Box::new(Gcm::aes256(key)?),
             Cipher::ChaChaPoly => Box::new(ChaChaPoly::new(key)?),
         })
     })

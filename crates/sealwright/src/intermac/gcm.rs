@@ -1,5 +1,5 @@
-//! `im-aes128-gcm`: standard AES-128-GCM, from `ring` with that feature and from RustCrypto
-//! without it.
+//! `im-aes128-gcm` and `im-aes256-gcm`: standard AES-GCM, from `ring` with that feature and from
+//! RustCrypto without it.
 
 use super::cipher::publish;
 use super::{ChunkCipher, Error, NONCE_LEN, TAG_LEN};
@@ -13,22 +13,33 @@ fn chunk_limit(chunk_len: usize) -> u64 {
 
 #[cfg(not(feature = "ring"))]
 mod provider {
+    use aes_gcm::aead::consts::{U12, U16};
     use aes_gcm::aead::inout::InOutBuf;
-    use aes_gcm::{AeadInOut, Aes128Gcm, KeyInit};
+    use aes_gcm::{AeadInOut, Aes128Gcm, Aes256Gcm, KeyInit};
 
     use super::{ChunkCipher, Error, NONCE_LEN, TAG_LEN, publish};
 
-    pub struct Gcm(Aes128Gcm);
+    pub struct Gcm<A>(A);
 
-    impl Gcm {
-        pub fn new(key: &[u8]) -> Result<Self, Error> {
-            Aes128Gcm::new_from_slice(key)
-                .map(Self)
-                .map_err(|_| Error::KeyLength)
+    impl Gcm<Aes128Gcm> {
+        pub fn aes128(key: &[u8]) -> Result<Self, Error> {
+            expand(key)
         }
     }
 
-    impl ChunkCipher for Gcm {
+    impl Gcm<Aes256Gcm> {
+        pub fn aes256(key: &[u8]) -> Result<Self, Error> {
+            expand(key)
+        }
+    }
+
+    fn expand<A: KeyInit>(key: &[u8]) -> Result<Gcm<A>, Error> {
+        A::new_from_slice(key)
+            .map(Gcm)
+            .map_err(|_| Error::KeyLength)
+    }
+
+    impl<A: AeadInOut<NonceSize = U12, TagSize = U16> + Send + Sync> ChunkCipher for Gcm<A> {
         fn seal(&self, nonce: &[u8; NONCE_LEN], chunk: &mut [u8]) -> Result<[u8; TAG_LEN], Error> {
             let tag = self
                 .0
@@ -58,20 +69,24 @@ mod provider {
 
 #[cfg(feature = "ring")]
 mod provider {
-    use ring::aead::{AES_128_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
+    use ring::aead::{AES_128_GCM, AES_256_GCM, Aad, Algorithm, LessSafeKey, Nonce, UnboundKey};
 
     use super::{ChunkCipher, Error, NONCE_LEN, TAG_LEN, publish};
 
     pub struct Gcm(LessSafeKey);
 
     impl Gcm {
-        pub fn new(key: &[u8]) -> Result<Self, Error> {
-            expand(key).map(Self)
+        pub fn aes128(key: &[u8]) -> Result<Self, Error> {
+            expand(&AES_128_GCM, key).map(Self)
+        }
+
+        pub fn aes256(key: &[u8]) -> Result<Self, Error> {
+            expand(&AES_256_GCM, key).map(Self)
         }
     }
 
-    fn expand(key: &[u8]) -> Result<LessSafeKey, Error> {
-        UnboundKey::new(&AES_128_GCM, key)
+    fn expand(algorithm: &'static Algorithm, key: &[u8]) -> Result<LessSafeKey, Error> {
+        UnboundKey::new(algorithm, key)
             .map(LessSafeKey::new)
             .map_err(|_| Error::KeyLength)
     }
@@ -110,7 +125,7 @@ mod provider {
     impl Drop for Gcm {
         /// `ring` does not wipe its keys, so the schedule is overwritten with the zero key's.
         fn drop(&mut self) {
-            if let Ok(blank) = expand(&[0; 16]) {
+            if let Ok(blank) = expand(&AES_256_GCM, &[0; 32]) {
                 self.0 = blank;
                 zeroize::optimization_barrier(&self.0);
             }

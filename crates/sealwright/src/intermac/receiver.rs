@@ -134,6 +134,16 @@ impl Receiver {
         Ok(())
     }
 
+    /// Takes messages of up to `max_len` bytes from now on. Call it right after a message.
+    #[cfg(feature = "noise")]
+    pub(crate) fn set_cap(&mut self, max_len: usize) -> Result<(), Error> {
+        let assembler = &mut self.assembler;
+        assembler.wipe();
+        assembler.buffer = Assembler::room(assembler.direction.chunk_len, max_len)?;
+        assembler.max_len = max_len;
+        Ok(())
+    }
+
     /// Makes `error` permanent, unless there was an earlier one, and returns the one that stands.
     pub(crate) fn fail(&mut self, error: Error) -> Error {
         self.assembler.wipe();
@@ -191,20 +201,24 @@ struct Assembler {
 
 impl Assembler {
     fn new(direction: Direction, max_len: usize) -> Result<Self, Error> {
-        if max_len == 0 {
-            return Err(Error::MessageCap);
-        }
-        let data_len = max_len.checked_next_multiple_of(direction.chunk_len);
-        let buffer = data_len.and_then(|len| Buffer::try_zeros(len.saturating_add(1)));
         Ok(Self {
             backend: Backend::best(),
+            buffer: Self::room(direction.chunk_len, max_len)?,
             direction,
-            buffer: buffer.ok_or(Error::OutOfMemory)?,
             max_len,
             len: 0,
             complete: None,
             used: 0,
         })
+    }
+
+    fn room(chunk_len: usize, max_len: usize) -> Result<Buffer, Error> {
+        if max_len == 0 {
+            return Err(Error::MessageCap);
+        }
+        let data_len = max_len.checked_next_multiple_of(chunk_len);
+        let buffer = data_len.and_then(|len| Buffer::try_zeros(len.saturating_add(1)));
+        buffer.ok_or(Error::OutOfMemory)
     }
 
     fn open(&mut self, chunk: &[u8]) -> Result<(), Error> {

@@ -17,7 +17,7 @@ pub struct Sender {
 }
 
 impl Sender {
-    /// A sender with one of libInterMAC's ciphers and `chunk_len` data bytes in each chunk.
+    /// A sender with a [`Cipher`] and `chunk_len` data bytes in each chunk.
     ///
     /// # Errors
     /// [`Error::KeyLength`] unless the key has [`Cipher::key_len`] bytes, and

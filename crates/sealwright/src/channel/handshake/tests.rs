@@ -24,7 +24,7 @@ fn frozen(cipher: Cipher, role: Role) -> Vec<u8> {
 #[test]
 fn both_sides_send_and_accept_the_frozen_transcripts() {
     let key = Key::from_bytes(&std::array::from_fn(|i| i as u8));
-    for &cipher in Cipher::ALL {
+    for cipher in [Cipher::Aes128Gcm, Cipher::ChaChaPoly] {
         let options = Options::default()
             .with_cipher(cipher)
             .with_rekey_interval(66);
