@@ -32,15 +32,16 @@ fuzz_target!(|data: &[u8]| {
     else {
         return;
     };
-    let cipher = Cipher::ALL[usize::from(flags & 1)];
+    let cipher = Cipher::ALL[usize::from(flags >> 1) % Cipher::ALL.len()];
     let model = InterMac {
+        cipher: reference::intermac::Cipher::named(cipher.name()).unwrap(),
         key: vec![1; cipher.key_len()],
         chunk_len: 3 + usize::from(chunk_len),
     };
     let cap = 1 + 4 * usize::from(cap);
     let mut wire = stream(&model, plaintext);
     if let Some(byte) = wire.get_mut(usize::from(damage)) {
-        *byte ^= flags & 2;
+        *byte ^= flags & 1;
     }
 
     let mut receiver = Receiver::new(cipher, &model.key, model.chunk_len, cap).unwrap();

@@ -70,6 +70,7 @@ pub fn library(test: &Test, backend: Backend) -> Outcome {
 pub fn reference(test: &Test) -> Outcome {
     let direction = Direction {
         key: test.array("key")?,
+        context: b"",
         sender: u8::from(!initiator_sends(test)?),
         cipher: match test.text("cipher")? {
             "im-aes128-gcm" => 0,

@@ -92,6 +92,7 @@ pub fn intermac(test: &Test, backend: Backend) -> Outcome {
 pub fn reference_intermac(test: &Test) -> Outcome {
     let case = Case::read(test)?;
     let model = InterMac {
+        cipher: reference_cipher(test)?,
         key: case.key,
         chunk_len: case.chunk_len,
     };
@@ -110,6 +111,10 @@ pub fn reference_intermac(test: &Test) -> Outcome {
         matches!(end, End::Error(_))
     };
     same("the end of the stream", as_expected, true)
+}
+
+pub fn reference_cipher(test: &Test) -> Outcome<reference::intermac::Cipher> {
+    Ok(reference::intermac::Cipher::named(test.text("cipher")?).ok_or("unknown cipher")?)
 }
 
 pub fn cipher(name: &str) -> Outcome<Cipher> {

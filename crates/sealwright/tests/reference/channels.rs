@@ -8,7 +8,7 @@ use sealwright::channel::{Cipher, Error, Event, Handshake, Opener, Options, Role
 use crate::common::*;
 
 /// The library's side of a new connection, and the directions from it and to it.
-fn connect(rng: &mut Rng) -> (Sealer, Opener, [Direction; 2]) {
+fn connect(rng: &mut Rng) -> (Sealer, Opener, [Direction<'static>; 2]) {
     let (sender, cipher, chunk_len) = (rng.u8(..2), rng.u8(..2), pick(rng, &[3, 16, 17, 300]));
     let options = Options::default()
         .with_cipher([Cipher::Aes128Gcm, Cipher::ChaChaPoly][usize::from(cipher)])
@@ -25,6 +25,7 @@ fn connect(rng: &mut Rng) -> (Sealer, Opener, [Direction; 2]) {
     };
     let direction = |sender| Direction {
         key: KEY,
+        context: b"",
         sender,
         cipher,
         chunk_len,

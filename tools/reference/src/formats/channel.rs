@@ -1,8 +1,8 @@
-//! Channels, one direction at a time.
+//! Plain channels, one direction at a time.
 
 use super::key::Key;
 use super::{Refusal, Verdict, derive};
-use crate::intermac::{End, InterMac};
+use crate::intermac::{Cipher, End, InterMac};
 
 /// The type of the caller's messages.
 pub const DATA: u8 = 0;
@@ -13,12 +13,14 @@ pub const REKEY: u8 = 2;
 
 /// One direction of one connection.
 #[derive(Clone, Copy, Debug)]
-pub struct Direction {
+pub struct Direction<'a> {
     /// The shared key.
     pub key: Key,
+    /// What both callers gave as the context.
+    pub context: &'a [u8],
     /// 0 for the initiator, 1 for the responder.
     pub sender: u8,
-    /// 0 for GCM, 1 for ChaCha.
+    /// An index into [`Cipher::ALL`].
     pub cipher: u8,
     /// N.
     pub chunk_len: u32,
@@ -28,12 +30,13 @@ pub struct Direction {
     pub r_r: [u8; 32],
 }
 
-impl Direction {
+impl Direction<'_> {
     /// The secret after this many rekeys.
     pub fn secret(&self, rekeys: usize) -> Vec<u8> {
         let (choices, n) = ([self.sender, self.cipher], self.chunk_len.to_le_bytes());
         let ad = [&choices[..], &n, &self.r_i, &self.r_r].concat();
-        let mut secret = derive(&self.key, b"sealwright channel\0", &ad);
+        let setup = [b"sealwright channel\0", self.context].concat();
+        let mut secret = derive(&self.key, &setup, &ad);
         for _ in 0..rekeys {
             secret = derive(&secret, b"sealwright channel next\0", b"");
         }
@@ -43,8 +46,10 @@ impl Direction {
     /// InterMAC's key and chunk length after this many rekeys.
     pub fn intermac(&self, rekeys: usize) -> InterMac {
         let key = derive(&self.secret(rekeys), b"sealwright channel key\0", b"");
+        let cipher = Cipher::ALL[usize::from(self.cipher)];
         InterMac {
-            key: key[..[16, 32][usize::from(self.cipher)]].to_vec(),
+            cipher,
+            key: key[..cipher.key_len()].to_vec(),
             chunk_len: self.chunk_len as usize,
         }
     }

@@ -13,6 +13,7 @@ pub mod header;
 pub mod key;
 pub mod keyring;
 pub mod locked;
+pub mod noise;
 pub mod record;
 pub mod signed;
 pub mod slot;
@@ -63,6 +64,12 @@ pub enum Refusal {
     NotLocked,
     /// An armored file breaks the rules for a locked keyring.
     Lock,
+    /// A Noise handshake message is not authentic.
+    Handshake,
+    /// An authentic first message has a cipher, an N or an encapsulation key that is not allowed.
+    Offer,
+    /// A message is longer than the receiver's cap.
+    TooLong,
     /// A channel's stream holds what no sender would send.
     Stream,
     /// A channel's stream ends without its close.
@@ -89,6 +96,9 @@ impl Refusal {
             Self::Locked => "locked",
             Self::NotLocked => "not-locked",
             Self::Lock => "lock",
+            Self::Handshake => "handshake",
+            Self::Offer => "offer",
+            Self::TooLong => "too-long",
             Self::Stream => "stream",
             Self::Cut => "cut",
         }

@@ -17,9 +17,10 @@ pub const SUITE: Suite = Suite {
 
 const CHUNK: usize = 16 + 17;
 
-fn usual() -> Direction {
+fn usual() -> Direction<'static> {
     Direction {
         key: fixed("first key"),
+        context: b"",
         sender: 0,
         cipher: 0,
         chunk_len: 16,
@@ -28,7 +29,7 @@ fn usual() -> Direction {
     }
 }
 
-fn changed(change: impl FnOnce(&mut Direction)) -> Direction {
+fn changed(change: impl FnOnce(&mut Direction)) -> Direction<'static> {
     let mut direction = usual();
     change(&mut direction);
     direction
