@@ -136,3 +136,71 @@ void blocking_channel(void) {
     free(in->held.data), free(out->held.data);
     free_ends();
 }
+
+/* What a blocking responder makes of a message from an initiator without I/O. A null context picks the call that takes none. */
+static sealwright_status across(const char *initiators, const char *responders, const sealwright_channel_options *options) {
+    sealwright_keyring *keyring = new_keyring();
+    sealwright_handshake *handshake;
+    sealwright_channel *channel;
+    memory streams[2] = {0}, *in = &streams[0], *out = &streams[1];
+    uint8_t hello[SEALWRIGHT_HELLO_LEN];
+    const uint8_t *wire, *message;
+    size_t wire_len, len;
+
+    OK(initiators ? sealwright_handshake_new_with_context(keyring, SEALWRIGHT_INITIATOR, options, (const uint8_t *)initiators,
+                                                          strlen(initiators), hello, &handshake)
+                  : sealwright_handshake_new(keyring, SEALWRIGHT_INITIATOR, options, hello, &handshake));
+    memory_write(in, hello, sizeof hello);
+    OK(responders ? sealwright_channel_new_with_context(keyring, SEALWRIGHT_RESPONDER, options, (const uint8_t *)responders,
+                                                        strlen(responders), memory_read, write_second, streams, &channel)
+                  : sealwright_channel_new(keyring, SEALWRIGHT_RESPONDER, options, memory_read, write_second, streams, &channel));
+    OK(sealwright_handshake_finish(handshake, out->held.data, &sealers[0], &openers[0]));
+    OK(sealwright_sealer_seal(sealers[0], TEXT("ping"), &wire, &wire_len));
+    for (size_t done = 0; done < wire_len;)
+        done += (size_t)memory_write(in, wire + done, wire_len - done);
+    sealwright_status status = sealwright_channel_recv(channel, &message, &len);
+    CHECK(status || same(message, len, TEXT("ping")));
+
+    sealwright_channel_free(channel);
+    sealwright_handshake_free(handshake);
+    sealwright_keyring_free(keyring);
+    free(in->held.data), free(out->held.data);
+    free_ends();
+    return status;
+}
+
+void channel_contexts(void) {
+    const sealwright_channel_options aes256 = {.cipher = SEALWRIGHT_CIPHER_AES256_GCM};
+    OK(across("billing", "billing", NULL));
+    OK(across("billing", "billing", &aes256));
+    OK(across("", NULL, NULL));
+    OK(across(NULL, "", NULL));
+    FAILS(REJECTED, across("billing", "backups", NULL));
+    FAILS(REJECTED, across("billing", NULL, NULL));
+    FAILS(REJECTED, across(NULL, "billing", NULL));
+
+    sealwright_keyring *keyring = new_keyring();
+    sealwright_handshake *handshake;
+    sealwright_channel *channel;
+    uint8_t hello[SEALWRIGHT_HELLO_LEN] = {0};
+    FAILS(ARGUMENT, sealwright_handshake_new_with_context(keyring, SEALWRIGHT_INITIATOR, NULL, NULL, 1, hello, &handshake));
+    FAILS(ARGUMENT, sealwright_handshake_new_with_context(keyring, SEALWRIGHT_INITIATOR, NULL, hello, 1, hello, &handshake));
+    FAILS(ARGUMENT, sealwright_channel_new_with_context(keyring, SEALWRIGHT_INITIATOR, NULL, NULL, 1, memory_read,
+                                                        write_second, NULL, &channel));
+    sealwright_keyring_free(keyring);
+}
+
+void a_plain_channel_has_a_key_and_a_cap_but_no_filler(void) {
+    const sealwright_channel_options options = {.max_message_len = 10};
+    const uint8_t *wire;
+    size_t len;
+
+    connect_ends(&options);
+    CHECK(sealwright_sealer_max_message_len(sealers[0]) == 10);
+    const char *id = sealwright_opener_key_id(openers[0]);
+    CHECK(strlen(id) + 1 == SEALWRIGHT_KEY_ID_SIZE && strcmp(id, sealwright_opener_key_id(openers[1])) == 0);
+    FAILS(STATE, sealwright_sealer_filler(sealers[0], &wire, &len));
+    CHECK(last_error_has("only a Noise channel"));
+    trickle(TEXT("goes on"));
+    free_ends();
+}

@@ -92,6 +92,15 @@ bool opens_to(const sealwright_decryptor *decryptor, const char *path, const cha
     T(sample_files) T(whole_files) T(file_outputs) T(passphrases_and_recipients) \
     T(file_streams) T(failing_callbacks) \
     T(channel_without_io) T(channel_cut_or_reflected) T(blocking_channel) \
+    T(channel_contexts) T(a_plain_channel_has_a_key_and_a_cap_but_no_filler) T(aes256_gcm) \
+    T(noise_without_io) T(noise_needs_the_key_and_the_service) T(noise_choices_and_what_is_allowed) \
+    T(noise_keys_change_in_stages) T(a_replayed_noise_handshake_opens_nothing) T(a_damaged_or_cut_noise_handshake) \
+    T(a_noise_handshake_runs_out_of_time) T(each_noise_side_has_its_own_cap) T(noise_filler_and_rekeys) \
+    T(a_fork_cannot_repeat_a_noise_nonce) T(bad_noise_settings) T(a_responder_takes_1024_keys) \
+    T(a_bad_argument_spares_a_noise_handshake) T(null_noise_handles) T(a_blocking_noise_channel) \
+    T(each_callback_of_a_noise_handshake_fails) T(neither_signals_nor_a_trickle_prolong_a_noise_handshake) \
+    T(a_failed_keep_alive_loses_nothing) T(threads_share_noise_roles) T(forks_share_noise_roles) \
+    T(a_silent_peer_cannot_hold_a_noise_handshake) T(low_memory_for_noise) \
     T(intermac_vectors) T(intermac_counters) T(intermac_limits) \
     T(im_vectors) T(im_agrees_with_hazmat) T(im_damage_is_permanent) T(im_keeps_one_direction) \
     T(im_bad_arguments) T(im_longest_message) T(low_memory_for_im) T(low_memory_for_batches) \

@@ -177,6 +177,7 @@ void im_bad_arguments(void) {
     bytes wire;
 
     FAILS(ARGUMENT, im_init(&none, "im-aes128-gcm-128", key, 16, CHUNK));
+    FAILS(ARGUMENT, im_init(&none, "im-aes256-gcm", key, 32, CHUNK));
     CHECK(none == NULL);
     FAILS(ARGUMENT, im_init(NULL, NAMES[0], key, 16, CHUNK));
     FAILS(ARGUMENT, im_init(&none, NULL, key, 16, CHUNK));

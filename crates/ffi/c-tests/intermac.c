@@ -79,7 +79,7 @@ void intermac_limits(void) {
     uint8_t wire[4 + SEALWRIGHT_CHUNK_OVERHEAD];
     size_t used, len;
 
-    FAILS(ARGUMENT, sealwright_hazmat_sender_new(2, KEY, 4, &sender));
+    FAILS(ARGUMENT, sealwright_hazmat_sender_new(3, KEY, 4, &sender));
     FAILS(ARGUMENT, sealwright_hazmat_sender_new(GCM, KEY, 2, &sender));
     FAILS(KEY, sealwright_hazmat_sender_new(SEALWRIGHT_CIPHER_CHACHA_POLY, KEY, 4, &sender));
     FAILS(MEMORY, sealwright_hazmat_receiver_new(GCM, KEY, 4, SIZE_MAX, &receiver));
@@ -96,5 +96,25 @@ void intermac_limits(void) {
     }
     FAILS(KEY_EXHAUSTED, sealwright_hazmat_sender_seal(sender, TEXT("x"), wire, sizeof wire, &len));
     FAILS(KEY_EXHAUSTED, sealwright_hazmat_receiver_feed(receiver, wire, sizeof wire, &used, &message, &len));
+    sealwright_hazmat_sender_free(sender), sealwright_hazmat_receiver_free(receiver);
+}
+
+/* The answer is OpenSSL's AES-256-GCM of the message and the delimiter 1, under a nonce of zeros. */
+void aes256_gcm(void) {
+    const uint8_t key[] = "a key of exactly thirty-two byte";
+    const uint8_t expected[] = "\xaa\x8e\x10\xf9\x16\x57\x2b\x14\x78\x51\x00\xc9\xd6\xc4\x12\xd3\xbb\xb1\x53\x3c\x14";
+    sealwright_hazmat_sender *sender;
+    sealwright_hazmat_receiver *receiver;
+    const uint8_t *message;
+    uint8_t wire[4 + SEALWRIGHT_CHUNK_OVERHEAD];
+    size_t used, len;
+
+    FAILS(KEY, sealwright_hazmat_sender_new(SEALWRIGHT_CIPHER_AES256_GCM, KEY, 4, &sender));
+    OK(sealwright_hazmat_sender_new(SEALWRIGHT_CIPHER_AES256_GCM, key, 32, 4, &sender));
+    OK(sealwright_hazmat_receiver_new(SEALWRIGHT_CIPHER_AES256_GCM, key, 32, 4, 100, &receiver));
+    OK(sealwright_hazmat_sender_seal(sender, TEXT("ping"), wire, sizeof wire, &len));
+    CHECK(same(wire, len, TEXT(expected)));
+    OK(sealwright_hazmat_receiver_feed(receiver, wire, len, &used, &message, &len));
+    CHECK(same(message, len, TEXT("ping")));
     sealwright_hazmat_sender_free(sender), sealwright_hazmat_receiver_free(receiver);
 }

@@ -598,7 +598,109 @@ static sealwright_status conversation(void) {
     return sealwright_channel_send(channel, message, len);
 }
 
+static sealwright_status long_contexts(void) {
+    sealwright_handshake *handshake;
+    sealwright_channel *channel;
+    sealwright_sealer *sealer;
+    sealwright_opener *opener;
+    TRY(sealwright_handshake_new_with_context(keyring, SEALWRIGHT_INITIATOR, NULL, large.data, LARGE, out.data, &handshake));
+    written = SEALWRIGHT_HELLO_LEN;
+    TRY(sealwright_channel_new_with_context(keyring, SEALWRIGHT_RESPONDER, NULL, large.data, LARGE, read_out, write_out,
+                                            NULL, &channel));
+    return sealwright_handshake_finish(handshake, out.data + taken, &sealer, &opener);
+}
+
 void low_memory_for_channels(void) {
     prepare();
     SWEEP(conversation);
+    SWEEP(long_contexts);
+}
+
+static sealwright_keyring *most_keys;
+static sealwright_noise_initiator *initiator;
+static sealwright_noise_responder *responder;
+/* The blocking channel's peer, which runs inside its write callback. */
+static struct {
+    sealwright_noise_handshake *handshake;
+    sealwright_sealer *sealer;
+    sealwright_opener *opener;
+    sealwright_status status;
+} far;
+
+static sealwright_status making_roles(void) {
+    const sealwright_noise_options longest = {.chunk_len = 65536};
+    TRY(sealwright_noise_initiator_new(most_keys, long_text, &longest, &initiator));
+    return sealwright_noise_responder_new(most_keys, long_text, NULL, &responder);
+}
+
+static sealwright_status many_handshakes(void) {
+    const uint8_t *wire;
+    size_t used, len;
+    /* More than the library's own reserve could hold. */
+    for (int i = 0; i < 200; i++) {
+        TRY(sealwright_noise_initiator_start(initiator, &wire, &len, &far.handshake));
+        TRY(sealwright_noise_responder_start(responder, &far.handshake));
+        TRY(sealwright_noise_handshake_feed(far.handshake, wire, len, &used, &wire, &len, &far.sealer, &far.opener));
+    }
+    return SEALWRIGHT_OK;
+}
+
+static ptrdiff_t write_far(void *unused, const uint8_t *data, size_t len) {
+    const uint8_t *wire;
+    size_t used, wire_len;
+    if (far.sealer)
+        return (ptrdiff_t)len;
+    far.status = sealwright_noise_handshake_feed(far.handshake, data, len, &used, &wire, &wire_len, &far.sealer, &far.opener);
+    if (far.status)
+        return -1;
+    write_out(unused, wire, wire_len);
+    return (ptrdiff_t)used;
+}
+
+static ptrdiff_t never_wait(void *unused, int timeout_ms) {
+    (void)unused, (void)timeout_ms;
+    return 1;
+}
+
+static sealwright_status talk_to_far(sealwright_status started, sealwright_channel *channel) {
+    const uint8_t *wire, *message;
+    size_t len;
+    CHECK(!channel == (started != SEALWRIGHT_OK));
+    TRY(far.status);
+    TRY(started);
+    TRY(sealwright_channel_keep_alive(channel));
+    TRY(sealwright_sealer_filler(far.sealer, &wire, &len));
+    write_out(NULL, wire, len);
+    TRY(sealwright_sealer_seal(far.sealer, large.data, LARGE, &wire, &len));
+    write_out(NULL, wire, len);
+    TRY(sealwright_channel_recv(channel, &message, &len));
+    CHECK(same(message, len, large.data, LARGE));
+    return SEALWRIGHT_OK;
+}
+
+static sealwright_status connecting(void) {
+    sealwright_channel *channel;
+    TRY(sealwright_noise_responder_start(responder, &far.handshake));
+    sealwright_status status = sealwright_channel_connect(initiator, read_out, write_far, never_wait, NULL, &channel);
+    return talk_to_far(status, channel);
+}
+
+static sealwright_status accepting(void) {
+    sealwright_channel *channel;
+    const uint8_t *wire;
+    size_t len;
+    TRY(sealwright_noise_initiator_start(initiator, &wire, &len, &far.handshake));
+    write_out(NULL, wire, len);
+    sealwright_status status = sealwright_channel_accept(responder, read_out, write_far, never_wait, NULL, &channel);
+    return talk_to_far(status, channel);
+}
+
+void low_memory_for_noise(void) {
+    prepare();
+    OK(sealwright_keyring_parse(many_text.data, many_text.len / 4000 * 1024, &most_keys));
+    SWEEP(making_roles);
+    OK(making_roles());
+    SWEEP(many_handshakes);
+    SWEEP(connecting);
+    SWEEP(accepting);
 }

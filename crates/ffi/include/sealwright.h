@@ -45,7 +45,12 @@
 #define SEALWRIGHT_CIPHER_CHACHA_POLY 1
 
 /*
- The role of one side of a channel, usually the one that connects.
+ The cipher im-aes256-gcm, which libInterMAC lacks. A raw key for it has 32 bytes.
+ */
+#define SEALWRIGHT_CIPHER_AES256_GCM 2
+
+/*
+ The role of one side of a plain channel, usually the one that connects.
  */
 #define SEALWRIGHT_INITIATOR 1
 
@@ -55,7 +60,7 @@
 #define SEALWRIGHT_RESPONDER 2
 
 /*
- How many bytes each side of a channel sends first.
+ How many bytes each side of a plain channel sends first.
  */
 #define SEALWRIGHT_HELLO_LEN 32
 
@@ -159,11 +164,12 @@ typedef enum sealwright_status {
      */
     SEALWRIGHT_OK = 0,
     /*
-     The input is not authentic, no key fits, or no trusted key has signed it.
+     The input is not authentic, no key fits, no trusted key has signed it, or a Noise handshake
+     was refused.
      */
     SEALWRIGHT_ERROR_REJECTED = 1,
     /*
-     A channel ended without its close, or bare InterMAC inside a message.
+     A channel ended in its handshake or without its close, or bare InterMAC inside a message.
      */
     SEALWRIGHT_ERROR_TRUNCATED = 2,
     /*
@@ -195,7 +201,8 @@ typedef enum sealwright_status {
      */
     SEALWRIGHT_ERROR_EXISTS = 9,
     /*
-     A file, a callback, a plugin, ssh-agent or the system's random source failed.
+     A file, a callback, a plugin, ssh-agent or the system's random source failed, or a Noise
+     handshake took too long.
      */
     SEALWRIGHT_ERROR_IO = 10,
     /*
@@ -210,9 +217,11 @@ typedef enum sealwright_status {
 
 /*
  Whole messages in both directions over a blocking stream, between two sides that share a key.
- A stream that is cut, replayed, or sent back into its own connection is refused. The peer can be
- anyone with the key and the other role, even this host, so give each service its own key.
- For an event loop, or a thread for each direction, start from `sealwright_handshake_new`.
+ A stream that is cut, replayed, or sent back into its own connection is refused.
+
+ `sealwright_channel_connect` and `_accept` start a Noise channel, which has forward secrecy, and
+ `sealwright_channel_new` a plain one. For an event loop, or a thread for each direction, start
+ from a `sealwright_noise_handshake` or a `sealwright_handshake`.
  */
 typedef struct sealwright_channel sealwright_channel;
 
@@ -233,7 +242,7 @@ typedef struct sealwright_encryptor sealwright_encryptor;
 typedef struct sealwright_flex sealwright_flex;
 
 /*
- The start of a channel that does no I/O. Its peer may be a `sealwright_channel`.
+ The start of a plain channel that does no I/O. Its peer may be a `sealwright_channel`.
  */
 typedef struct sealwright_handshake sealwright_handshake;
 
@@ -243,7 +252,8 @@ typedef struct sealwright_handshake sealwright_handshake;
 typedef struct sealwright_hazmat_receiver sealwright_hazmat_receiver;
 
 /*
- The sending end of bare InterMAC, wire-compatible with libInterMAC. Prefer the channel.
+ The sending end of bare InterMAC, wire-compatible with libInterMAC under the two ciphers that it
+ has. Prefer a channel.
 
  A KEY MUST SERVE ONE DIRECTION OF ONE CONNECTION. Nonces count from 0, so a second sender with
  the key, or a forked copy that also sends, gives away plaintext and lets others forge.
@@ -255,6 +265,29 @@ typedef struct sealwright_hazmat_sender sealwright_hazmat_sender;
  One or more keys. The first is the primary and encrypts; all of them decrypt.
  */
 typedef struct sealwright_keyring sealwright_keyring;
+
+/*
+ The start of a Noise channel that does no I/O. Its peer may be a `sealwright_channel`.
+
+ It has no timer. Wait for the peer no longer than `sealwright_noise_handshake_time_left_ms`, or a
+ stranger can hold the connection for ever. Make it in the process that is to send.
+
+ As an exception to the rule for loans, the bytes that it lends stay valid until it is next fed
+ or is freed.
+ */
+typedef struct sealwright_noise_handshake sealwright_noise_handshake;
+
+/*
+ The side of a Noise channel that connects. One serves any number of channels, from any thread,
+ and also after a fork.
+ */
+typedef struct sealwright_noise_initiator sealwright_noise_initiator;
+
+/*
+ The side of a Noise channel that accepts. One serves any number of channels, from any thread,
+ and also after a fork.
+ */
+typedef struct sealwright_noise_responder sealwright_noise_responder;
 
 /*
  The receiving direction of such a channel. An error in the stream is permanent.
@@ -273,8 +306,8 @@ typedef struct sealwright_reader sealwright_reader;
 typedef struct sealwright_records sealwright_records;
 
 /*
- The sending direction of such a channel. All that it gives must reach the peer, in order.
- It refuses to work in a forked process.
+ The sending direction of a channel that does no I/O. All that it gives must reach the peer, in
+ order. It refuses to work in a forked process.
  */
 typedef struct sealwright_sealer sealwright_sealer;
 
@@ -290,7 +323,7 @@ typedef struct sealwright_seekable sealwright_seekable;
 typedef struct sealwright_writer sealwright_writer;
 
 /*
- A channel's settings. A field that is 0 has its default, and so do all for a null pointer.
+ A plain channel's settings. A field that is 0 has its default, and so do all for a null pointer.
  Nothing is negotiated: both sides need the same cipher and chunk length.
  */
 typedef struct sealwright_channel_options {
@@ -398,6 +431,62 @@ typedef struct sealwright_hazmat_counters {
 } sealwright_hazmat_counters;
 
 /*
+ A Noise channel's settings. A field that is 0 or null has its default, and so do all for a null
+ pointer. The two sides need not agree on any. Each checks the other role's, and ignores them.
+ */
+typedef struct sealwright_noise_options {
+    /*
+     The cipher that an initiator asks for: SEALWRIGHT_CIPHER_AES256_GCM, the default, or
+     SEALWRIGHT_CIPHER_CHACHA_POLY. A Noise channel has no AES-128, so here 0 is the default.
+     */
+    uint32_t cipher;
+    /*
+     The data bytes in each chunk, which an initiator asks for: 3 to 65,536. The default is 1,023.
+     */
+    size_t chunk_len;
+    /*
+     The longest message to receive, up to 1 GiB. The peer is told, and that much is allocated
+     once it has shown its key. The default is 1 MiB.
+     */
+    size_t max_message_len;
+    /*
+     Changes the sending key after this many bytes. The default is 1 GiB.
+     */
+    uint64_t rekey_interval;
+    /*
+     Changes a sending key of this age before the next message or filler. The default is an hour.
+     */
+    uint64_t rekey_period_ms;
+    /*
+     The limit on a whole handshake's time. The default is 10 s, and UINT64_MAX is none.
+     */
+    uint64_t handshake_timeout_ms;
+    /*
+     The SEALWRIGHT_CIPHER_ values that a responder accepts. The default is both.
+     */
+    const uint32_t *allowed_ciphers;
+    /*
+     How many those are: at least 1, unless the pointer is null.
+     */
+    size_t allowed_cipher_count;
+    /*
+     The least `chunk_len` that a responder accepts. The default is 3.
+     */
+    size_t min_chunk_len;
+    /*
+     The greatest. The default is 65,536.
+     */
+    size_t max_chunk_len;
+} sealwright_noise_options;
+
+/*
+ Waits, as poll does, until the read callback would not block: for bytes, the end of the stream
+ or an error. Returns 1 then, 0 once `timeout_ms` have passed, or a negated errno value.
+ After -EINTR it is called again, with the time that is left. `timeout_ms` is at least 1.
+ */
+typedef ptrdiff_t (*sealwright_wait_fn)(void *user, int timeout_ms);
+
+/*
  What a plugin says or asks. The strings are UTF-8 with no control code but the line feed.
  */
 typedef struct sealwright_prompt {
@@ -487,9 +576,12 @@ extern "C" {
 const char *sealwright_version(void);
 
 /*
- Exchanges hellos, under the primary key of `keyring`. Both sides write 32 bytes first. A peer
- with another key or other options is noticed by the first `sealwright_channel_recv`.
+ Starts a plain channel under the primary key of `keyring`. Both sides write 32 bytes first. A
+ peer with another key or other options is noticed by the first `sealwright_channel_recv`.
  `user` goes to both callbacks. It and `options` may be null.
+
+ The peer can be anyone with the key and the other role, even this host, so give each service its
+ own key or context.
  */
 enum sealwright_status sealwright_channel_new(const struct sealwright_keyring *keyring,
                                               uint32_t role,
@@ -498,6 +590,33 @@ enum sealwright_status sealwright_channel_new(const struct sealwright_keyring *k
                                               sealwright_write_fn write,
                                               void *user,
                                               struct sealwright_channel **channel);
+
+/*
+ As `sealwright_channel_new`, bound to `context`, such as a service's name. It is not sent, and a
+ peer with another is refused like one with another key. An empty one is the same as none.
+ */
+enum sealwright_status sealwright_channel_new_with_context(const struct sealwright_keyring *keyring,
+                                                           uint32_t role,
+                                                           const struct sealwright_channel_options *options,
+                                                           const uint8_t *context,
+                                                           size_t context_len,
+                                                           sealwright_read_fn read,
+                                                           sealwright_write_fn write,
+                                                           void *user,
+                                                           struct sealwright_channel **channel);
+
+/*
+ The id of the key that the channel is under, as `sealwright_keyring_ids` gives it. On a Noise
+ channel the peer has shown that it has this key; on a plain one, its first message does.
+ The string lasts until the channel is freed, and may be sent on it.
+ */
+const char *sealwright_channel_key_id(const struct sealwright_channel *channel);
+
+/*
+ The longest message that can be sent. On a Noise channel that is the peer's cap, which may be 0,
+ or 1 GiB if that is less. A longer one gives SEALWRIGHT_ERROR_TOO_LONG, and the channel goes on.
+ */
+size_t sealwright_channel_max_message_len(const struct sealwright_channel *channel);
 
 /*
  Sends a message, which may be empty. After SEALWRIGHT_ERROR_IO it is still queued: do not send
@@ -519,6 +638,16 @@ enum sealwright_status sealwright_channel_send(struct sealwright_channel *channe
 enum sealwright_status sealwright_channel_recv(struct sealwright_channel *channel,
                                                const uint8_t **message,
                                                size_t *message_len);
+
+/*
+ Sends filler, which the peer ignores, or else what is still queued. It shows the peer that this
+ side is alive, and lets a silent side change its key on time. After SEALWRIGHT_ERROR_IO, call it
+ again or flush. There is no filler on a plain channel or after the close: SEALWRIGHT_ERROR_STATE.
+
+ Nothing calls it for you. `sealwright_channel_recv` reads on through the peer's filler, so to
+ get a turn, have the read callback fail when one is due, however recently it read something.
+ */
+enum sealwright_status sealwright_channel_keep_alive(struct sealwright_channel *channel);
 
 /*
  Writes what a failed send or close left in the queue.
@@ -546,7 +675,7 @@ enum sealwright_status sealwright_channel_close_and_wait(struct sealwright_chann
 void sealwright_channel_free(struct sealwright_channel *channel);
 
 /*
- Starts a channel under the primary key of `keyring`, and writes to `hello` the
+ Starts a plain channel under the primary key of `keyring`, and writes to `hello` the
  SEALWRIGHT_HELLO_LEN bytes to send first. `options` may be null.
  */
 enum sealwright_status sealwright_handshake_new(const struct sealwright_keyring *keyring,
@@ -554,6 +683,17 @@ enum sealwright_status sealwright_handshake_new(const struct sealwright_keyring 
                                                 const struct sealwright_channel_options *options,
                                                 uint8_t *hello,
                                                 struct sealwright_handshake **handshake);
+
+/*
+ As `sealwright_handshake_new`, with the context of `sealwright_channel_new_with_context`.
+ */
+enum sealwright_status sealwright_handshake_new_with_context(const struct sealwright_keyring *keyring,
+                                                             uint32_t role,
+                                                             const struct sealwright_channel_options *options,
+                                                             const uint8_t *context,
+                                                             size_t context_len,
+                                                             uint8_t *hello,
+                                                             struct sealwright_handshake **handshake);
 
 /*
  Takes the first SEALWRIGHT_HELLO_LEN bytes that the peer sent, and gives both directions. This
@@ -579,6 +719,20 @@ enum sealwright_status sealwright_sealer_seal(struct sealwright_sealer *sealer,
                                               size_t *wire_len);
 
 /*
+ Lends the bytes of filler, which the peer ignores. It shows the peer that this side is alive, and
+ lets a silent side change its key on time. There is no filler on a plain channel or after the
+ close: SEALWRIGHT_ERROR_STATE.
+ */
+enum sealwright_status sealwright_sealer_filler(struct sealwright_sealer *sealer,
+                                                const uint8_t **wire,
+                                                size_t *wire_len);
+
+/*
+ As `sealwright_channel_max_message_len`.
+ */
+size_t sealwright_sealer_max_message_len(const struct sealwright_sealer *sealer);
+
+/*
  Lends the bytes that tell the peer that it has every message. A second call gives none.
  Keep a TCP socket open until the opener is closed too: see `sealwright_channel_close_and_wait`.
  */
@@ -602,6 +756,11 @@ enum sealwright_status sealwright_opener_feed(struct sealwright_opener *opener,
                                               size_t *used,
                                               const uint8_t **message,
                                               size_t *message_len);
+
+/*
+ As `sealwright_channel_key_id`. The string lasts until the opener is freed.
+ */
+const char *sealwright_opener_key_id(const struct sealwright_opener *opener);
 
 /*
  Whether the peer's close has arrived.
@@ -1240,6 +1399,120 @@ enum sealwright_status sealwright_keyring_unlock_file(const char *path,
  The string is valid until the thread's next failed call, or its end.
  */
 const char *sealwright_last_error(void);
+
+/*
+ Makes an initiator with the primary key of `keyring`, for the listener named `service`, such as
+ "redis@db1". The name is UTF-8 and not empty. `options` may be null.
+ */
+enum sealwright_status sealwright_noise_initiator_new(const struct sealwright_keyring *keyring,
+                                                      const char *service,
+                                                      const struct sealwright_noise_options *options,
+                                                      struct sealwright_noise_initiator **initiator);
+
+/*
+ Frees an initiator. Its handshakes and channels go on.
+ */
+void sealwright_noise_initiator_free(struct sealwright_noise_initiator *initiator);
+
+/*
+ Makes a responder that takes any key of `keyring`. More than 1,024 give SEALWRIGHT_ERROR_KEY.
+ `service` is as for an initiator. No two listeners with one key may have the same, or the
+ network can lead a client from one to the other. `options` may be null.
+ */
+enum sealwright_status sealwright_noise_responder_new(const struct sealwright_keyring *keyring,
+                                                      const char *service,
+                                                      const struct sealwright_noise_options *options,
+                                                      struct sealwright_noise_responder **responder);
+
+/*
+ Frees a responder. Its handshakes and channels go on.
+ */
+void sealwright_noise_responder_free(struct sealwright_noise_responder *responder);
+
+/*
+ Starts a Noise channel, and returns once the responder has shown that it has the key and the
+ service's name. One that hangs up instead gives SEALWRIGHT_ERROR_REJECTED, and never says why.
+ `user` goes to all three callbacks, and may be null. A failure cannot be resumed: end the
+ connection.
+
+ The handshake's time limit gives SEALWRIGHT_ERROR_IO. It is kept by calling `wait` before each
+ read, so it holds against a silent peer only if `wait` returns in time and `read` does not block
+ after it. `wait` is not called without a limit, nor once this has returned.
+
+ Writes are not timed. There are 1,241 bytes, and after the responder's answer one chunk. If the
+ stream may not buffer that much, `write` needs a timeout of its own.
+ */
+enum sealwright_status sealwright_channel_connect(const struct sealwright_noise_initiator *initiator,
+                                                  sealwright_read_fn read,
+                                                  sealwright_write_fn write,
+                                                  sealwright_wait_fn wait,
+                                                  void *user,
+                                                  struct sealwright_channel **channel);
+
+/*
+ As `sealwright_channel_connect`, for a responder, which writes 1,140 bytes. It returns once the
+ initiator has shown that it has the key `sealwright_channel_key_id`, and is no replay. Another
+ key or service, forbidden settings, garbage and a replay give SEALWRIGHT_ERROR_REJECTED.
+
+ Anyone can make it wait for the handshake's limit, so do not call it on the thread that accepts.
+ A server that forks must do so first, since only the process that calls this can send.
+ */
+enum sealwright_status sealwright_channel_accept(const struct sealwright_noise_responder *responder,
+                                                 sealwright_read_fn read,
+                                                 sealwright_write_fn write,
+                                                 sealwright_wait_fn wait,
+                                                 void *user,
+                                                 struct sealwright_channel **channel);
+
+/*
+ Starts a handshake and its time limit, and lends the bytes to send first.
+ */
+enum sealwright_status sealwright_noise_initiator_start(const struct sealwright_noise_initiator *initiator,
+                                                        const uint8_t **wire,
+                                                        size_t *wire_len,
+                                                        struct sealwright_noise_handshake **handshake);
+
+/*
+ Starts a handshake and its time limit. It has nothing to send until it is fed.
+ */
+enum sealwright_status sealwright_noise_responder_start(const struct sealwright_noise_responder *responder,
+                                                        struct sealwright_noise_handshake **handshake);
+
+/*
+ Takes bytes from the wire, cut anywhere, sets `*used` to how many, and lends the bytes to send,
+ which may be none. It takes all, and `*sealer` and `*opener` are null, until the peer has shown
+ its key. Then it gives both, and the rest of the input is for the opener. Send what that last
+ call lends too, ahead of the sealer's bytes and before freeing the handshake.
+
+ SEALWRIGHT_ERROR_ARGUMENT changes nothing. After any other error, end the connection and send
+ nothing more. The time limit gives SEALWRIGHT_ERROR_IO, also for an empty input.
+ */
+enum sealwright_status sealwright_noise_handshake_feed(struct sealwright_noise_handshake *handshake,
+                                                       const uint8_t *input,
+                                                       size_t input_len,
+                                                       size_t *used,
+                                                       const uint8_t **wire,
+                                                       size_t *wire_len,
+                                                       struct sealwright_sealer **sealer,
+                                                       struct sealwright_opener **opener);
+
+/*
+ How much longer to wait for the peer, as a timeout for poll: -1 if there is no limit. Ask before
+ each wait. At 0, `sealwright_noise_handshake_feed` fails.
+ */
+int sealwright_noise_handshake_time_left_ms(const struct sealwright_noise_handshake *handshake);
+
+/*
+ Call this if the stream ends or is reset during the handshake. It gives the error to report:
+ SEALWRIGHT_ERROR_REJECTED if a responder sent nothing, which is how it refuses, and otherwise
+ SEALWRIGHT_ERROR_TRUNCATED or an earlier one.
+ */
+enum sealwright_status sealwright_noise_handshake_cut(struct sealwright_noise_handshake *handshake);
+
+/*
+ Frees a handshake, finished or not.
+ */
+void sealwright_noise_handshake_free(struct sealwright_noise_handshake *handshake);
 
 /*
  Sets the callback for the prompts of recipients' plugins, in place of any earlier one. Without

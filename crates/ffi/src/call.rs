@@ -10,7 +10,7 @@ use crate::status::sealwright_status::{self, SEALWRIGHT_ERROR_BUFFER};
 use crate::status::{Failure, Result, guard};
 
 /// The most pointers that any function takes, handles apart.
-const MAX_POINTERS: usize = 5;
+const MAX_POINTERS: usize = 6;
 
 /// The memory that a call's arguments have claimed so far. `'a` is the length of the call.
 ///

@@ -87,24 +87,6 @@ impl Write for Sink {
     }
 }
 
-pub(crate) struct Duplex(pub(crate) Source, pub(crate) Sink);
-
-impl Read for Duplex {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer)
-    }
-}
-
-impl Write for Duplex {
-    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
-        self.1.write(data)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.1.flush()
-    }
-}
-
 /// The first `len` bytes of what a callback reads by offset.
 #[derive(Clone)]
 pub(crate) struct Store {

@@ -11,7 +11,8 @@ use crate::status::{Failure, guard, sealwright_status};
 pub const SEALWRIGHT_CHUNK_OVERHEAD: usize = 17;
 const _: () = assert!(SEALWRIGHT_CHUNK_OVERHEAD == CHUNK_OVERHEAD);
 
-/// The sending end of bare InterMAC, wire-compatible with libInterMAC. Prefer the channel.
+/// The sending end of bare InterMAC, wire-compatible with libInterMAC under the two ciphers that it
+/// has. Prefer a channel.
 ///
 /// A KEY MUST SERVE ONE DIRECTION OF ONE CONNECTION. Nonces count from 0, so a second sender with
 /// the key, or a forked copy that also sends, gives away plaintext and lets others forge.

@@ -1,10 +1,10 @@
 //! Keyrings.
 
-use std::ffi::c_char;
+use std::ffi::{CString, c_char};
 use std::io::Write;
 use std::path::Path;
 
-use sealwright::{Key, Keyring};
+use sealwright::{Key, KeyId, Keyring};
 
 use crate::call::{Call, export, hand_over, handle};
 use crate::memory;
@@ -12,6 +12,11 @@ use crate::status::{Failure, Result, sealwright_status};
 
 /// The room that a key's id takes: 8 hexadecimal digits and a NUL.
 pub const SEALWRIGHT_KEY_ID_SIZE: usize = 9;
+
+/// An id as a string that a handle can lend.
+pub(crate) fn id_string(id: KeyId) -> CString {
+    CString::new(id.to_string()).expect("an id is hexadecimal digits")
+}
 
 /// One or more keys. The first is the primary and encrypts; all of them decrypt.
 pub struct sealwright_keyring {

@@ -16,9 +16,10 @@ use crate::last_error;
 pub enum sealwright_status {
     /// Success.
     SEALWRIGHT_OK = 0,
-    /// The input is not authentic, no key fits, or no trusted key has signed it.
+    /// The input is not authentic, no key fits, no trusted key has signed it, or a Noise handshake
+    /// was refused.
     SEALWRIGHT_ERROR_REJECTED = 1,
-    /// A channel ended without its close, or bare InterMAC inside a message.
+    /// A channel ended in its handshake or without its close, or bare InterMAC inside a message.
     SEALWRIGHT_ERROR_TRUNCATED = 2,
     /// An argument is null, overlaps an output or is out of range.
     SEALWRIGHT_ERROR_ARGUMENT = 3,
@@ -34,7 +35,8 @@ pub enum sealwright_status {
     SEALWRIGHT_ERROR_STATE = 8,
     /// The output file exists.
     SEALWRIGHT_ERROR_EXISTS = 9,
-    /// A file, a callback, a plugin, ssh-agent or the system's random source failed.
+    /// A file, a callback, a plugin, ssh-agent or the system's random source failed, or a Noise
+    /// handshake took too long.
     SEALWRIGHT_ERROR_IO = 10,
     /// There is not enough memory.
     SEALWRIGHT_ERROR_MEMORY = 11,
@@ -147,10 +149,11 @@ impl From<channel::Error> for Failure {
         let status = match (error, error.kind()) {
             (E::Truncated, _) => SEALWRIGHT_ERROR_TRUNCATED,
             (E::BufferLength, _) => SEALWRIGHT_ERROR_BUFFER,
-            (E::KeyLength, _) => SEALWRIGHT_ERROR_KEY,
+            (E::KeyLength | E::TooManyKeys, _) => SEALWRIGHT_ERROR_KEY,
             (E::MessageTooLong, _) => SEALWRIGHT_ERROR_TOO_LONG,
             (E::KeyExhausted, _) => SEALWRIGHT_ERROR_KEY_EXHAUSTED,
             (E::Closed | E::Forked | E::Counters, _) => SEALWRIGHT_ERROR_STATE,
+            (E::NoFiller | E::HandshakeOver, _) => SEALWRIGHT_ERROR_STATE,
             (E::OutOfMemory, _) => SEALWRIGHT_ERROR_MEMORY,
             (E::Cipher, _) => SEALWRIGHT_ERROR_INTERNAL,
             (_, ErrorKind::Rejected) => SEALWRIGHT_ERROR_REJECTED,
