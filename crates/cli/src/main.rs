@@ -23,6 +23,7 @@ mod size;
 mod source;
 mod streams;
 mod target;
+mod tunnel;
 mod verify;
 
 use std::process::ExitCode;
@@ -61,6 +62,7 @@ fn run(command: Command) -> Result<()> {
         Command::Inspect(args) => inspect::run(&args),
         Command::Rewrap(args) => rewrite::rewrap(&args),
         Command::Rekey(args) => rewrite::rekey(&args),
+        Command::Tunnel(command) => tunnel::run(command),
         Command::Completions { shell } => streams::print(manual::completions(shell)),
         Command::Manual => streams::print(manual::page()?),
     }

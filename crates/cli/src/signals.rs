@@ -27,7 +27,7 @@ pub fn uninterrupted<T>(step: impl FnOnce() -> T) -> T {
 }
 
 #[cfg(unix)]
-pub use unix::{listen, obey, watch_children};
+pub use unix::{leave_to_server, listen, obey, watch_children};
 
 #[cfg(not(unix))]
 pub fn listen() {}
@@ -41,7 +41,7 @@ pub fn watch_children() {}
 #[cfg(unix)]
 mod unix {
     use std::io;
-    use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
     use std::sync::{Arc, LazyLock, Once, TryLockError, mpsc};
     use std::time::{Duration, Instant};
     use std::{process, thread};
@@ -58,6 +58,17 @@ mod unix {
     const STACK: usize = 256 << 10;
 
     static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+    static IS_SERVING: AtomicBool = AtomicBool::new(false);
+
+    /// From now on `SIGHUP` and `SIGTERM` end nothing, since the caller has handlers for them.
+    pub fn leave_to_server() {
+        IS_SERVING.store(true, Ordering::SeqCst);
+    }
+
+    fn is_fatal(signal: &i32) -> bool {
+        !(matches!(*signal, SIGHUP | SIGTERM) && IS_SERVING.load(Ordering::SeqCst))
+    }
 
     /// Starts handling signals. Where that fails they keep their default, which ends the process.
     pub fn listen() {
@@ -81,7 +92,7 @@ mod unix {
         let (started, start) = mpsc::channel();
         thread::Builder::new().stack_size(STACK).spawn(move || {
             let _ = started.send(());
-            signals.forever().next().map(die)
+            signals.forever().find(is_fatal).map(die)
         })?;
         // A thread that finds no memory left as it starts aborts the process.
         let _ = start.recv();
@@ -99,9 +110,9 @@ mod unix {
     ///
     /// Ctrl-C also kills whatever feeds our input, and that looks like the input's proper end.
     pub fn obey() {
-        match RECEIVED.load(Ordering::SeqCst) {
-            0 => {}
-            signal => die(signal as i32),
+        let signal = RECEIVED.load(Ordering::SeqCst) as i32;
+        if signal != 0 && is_fatal(&signal) {
+            die(signal);
         }
     }
 

@@ -30,6 +30,7 @@ pub fn open(path: &Path) -> io::Result<File> {
     })
 }
 
+#[derive(Clone, Copy)]
 pub enum Direction {
     In,
     Out,

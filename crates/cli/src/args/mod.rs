@@ -4,6 +4,7 @@ mod files;
 mod keyrings;
 mod rewrite;
 mod secrets;
+pub mod tunnel;
 
 use clap::{Args, Parser, Subcommand};
 
@@ -23,7 +24,7 @@ Exit codes:
   2  wrong usage, an unusable key file, or a keyring that does not unlock
   3  an I/O error, or a failed plugin, agent, --key-command or --exec command";
 
-/// Encrypt files and streams under keys, passphrases and public keys
+/// Encrypt files, streams and connections under keys, passphrases and public keys
 #[derive(Parser)]
 #[command(name = "sealwright", version = version(), after_help = OVERVIEW)]
 pub struct Cli {
@@ -112,6 +113,10 @@ pub enum Command {
   sealwright rekey -k my.key --to-key backup.key notes.swr
   sealwright rekey -i id_ed25519 --to-key my.key notes.age")]
     Rekey(Rekey),
+
+    /// Carry connections between two hosts that share a key, with forward secrecy
+    #[command(subcommand, after_help = "Examples:\n  sealwright tunnel serve --help")]
+    Tunnel(tunnel::Tunnel),
 
     /// Print the completion script for a shell
     #[command(after_help = "Examples:\n  sealwright completions bash > sealwright.bash")]

@@ -6,4 +6,4 @@ mod terminal;
 
 pub use self::passphrases::{Question, TRIES, new_passphrase};
 pub use self::plugins::for_plugins;
-pub use self::terminal::has_terminal;
+pub use self::terminal::{forbid, has_terminal};

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use sealwright::Error;
 use zeroize::Zeroizing;
@@ -26,7 +27,18 @@ pub fn has_terminal() -> bool {
     open().is_ok()
 }
 
+static IS_FORBIDDEN: AtomicBool = AtomicBool::new(false);
+
+/// Acts from now on as if there were no terminal. A server that asked would wait for ever, or be
+/// stopped by the system for reading in the background.
+pub fn forbid() {
+    IS_FORBIDDEN.store(true, Ordering::Relaxed);
+}
+
 fn open() -> io::Result<File> {
+    if IS_FORBIDDEN.load(Ordering::Relaxed) {
+        return Err(io::ErrorKind::NotFound.into());
+    }
     let name = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
     File::options().read(true).write(true).open(name)
 }

@@ -1,0 +1,133 @@
+//! One connection, on the standard streams. They may be files or terminals, so threads wait on them.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{mem, thread};
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream, duplex};
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+
+use super::batch::READ_LEN;
+use super::cannot_start;
+use super::end::{End, Keys};
+use super::fault::Fault;
+use super::relay::{Tally, relay};
+use crate::failure::{Failure, Result};
+use crate::signals;
+use crate::streams::{self, Direction, STDIN, STDOUT};
+
+pub async fn run(end: End, keys: Keys) -> Result<()> {
+    let stdin = streams::stdin().map_err(|error| Failure::about(STDIN, error))?;
+    let stdout = streams::stdout().map_err(|error| Failure::about(STDOUT, error))?;
+    signals::listen();
+    let failure = |fault: Fault| match fault {
+        Fault::Dial(..) => Failure::new(fault.kind(), &fault),
+        _ => Failure::new(fault.kind(), format_args!("{}: {fault}", end.to)),
+    };
+    let mut tunnel = end.reach(&keys).await.map_err(failure)?;
+
+    let ((input, feed), (mut output, tap)) = (duplex(READ_LEN), duplex(READ_LEN));
+    let has_failed = Arc::new(AtomicBool::new(false));
+    let told = Arc::clone(&has_failed);
+    let mut reading = spawn(move |runtime| read_all(stdin, feed, runtime))?;
+    let writing = spawn(move |runtime| write_all(stdout, tap, &told, runtime))?;
+
+    let (tally, plain) = (
+        Tally::default(),
+        (Box::new(input) as _, Box::new(&mut output) as _),
+    );
+    let carried = tokio::select! {
+        carried = relay(plain, tunnel.wire.halves(), tunnel.channel, end.timing, &tally) => {
+            carried.map_err(failure)
+        }
+        Ok(Err(error)) = &mut reading => Err(Failure::about(STDIN, error)),
+    };
+    has_failed.store(carried.is_err(), Ordering::SeqCst);
+    drop((output, tunnel.wire));
+    let written = writing
+        .await
+        .unwrap_or_else(|gone| Err(io::Error::other(gone)));
+    written.map_err(|error| Failure::about(STDOUT, error))?;
+    carried
+}
+
+fn spawn(
+    work: impl FnOnce(&Handle) -> io::Result<()> + Send + 'static,
+) -> Result<oneshot::Receiver<io::Result<()>>> {
+    let ((done, result), runtime) = (oneshot::channel(), Handle::current());
+    let spawned = thread::Builder::new().spawn(move || done.send(work(&runtime)));
+    spawned.map(|_| result).map_err(cannot_start)
+}
+
+fn read_all(mut stdin: File, feed: DuplexStream, runtime: &Handle) -> io::Result<()> {
+    // Dropping it would pass for the end of the input.
+    let (mut feed, mut buffer) = (mem::ManuallyDrop::new(feed), vec![0; READ_LEN]);
+    streams::widen(&stdin);
+    loop {
+        let len = patiently(&mut stdin, Direction::In, |stdin| stdin.read(&mut buffer))?;
+        if len == 0 {
+            signals::obey();
+            return runtime.block_on(feed.shutdown());
+        }
+        // If nobody takes it, the relay has failed and will say why.
+        if runtime.block_on(feed.write_all(&buffer[..len])).is_err() {
+            return Ok(());
+        }
+    }
+}
+
+fn write_all(
+    mut stdout: File,
+    mut tap: DuplexStream,
+    has_failed: &AtomicBool,
+    runtime: &Handle,
+) -> io::Result<()> {
+    let mut buffer = vec![0; READ_LEN];
+    streams::widen(&stdout);
+    loop {
+        let len = runtime.block_on(tap.read(&mut buffer))?;
+        match &buffer[..len] {
+            // The reader learns of a failure only with the exit code, and after the message.
+            [] if has_failed.load(Ordering::SeqCst) => return Ok(()),
+            [] => return end_output(stdout),
+            mut rest => {
+                while !rest.is_empty() {
+                    match patiently(&mut stdout, Direction::Out, |stdout| stdout.write(rest))? {
+                        0 => return Err(io::ErrorKind::WriteZero.into()),
+                        written => rest = &rest[written..],
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Repeats a call until the stream is ready for it.
+fn patiently(
+    file: &mut File,
+    direction: Direction,
+    mut call: impl FnMut(&mut File) -> io::Result<usize>,
+) -> io::Result<usize> {
+    loop {
+        match call(file).map_err(|error| streams::wait_if_blocked(error, file, direction)) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result,
+        }
+    }
+}
+
+/// Lets the reader see the end while the other direction goes on.
+fn end_output(stdout: File) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        // A socket is often standard input too, and would stay open. On anything else this fails.
+        let _ = socket2::SockRef::from(&stdout).shutdown(std::net::Shutdown::Write);
+        streams::close(stdout)?;
+        Ok(rustix::stdio::dup2_stdout(File::create("/dev/null")?)?)
+    }
+    #[cfg(not(unix))]
+    streams::close(stdout)
+}
