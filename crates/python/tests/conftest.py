@@ -1,9 +1,13 @@
+import itertools
 import os
 import signal
+import socket
 import subprocess
 import sys
 import textwrap
+import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -122,6 +126,41 @@ def in_new_interpreter():
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def pool():
+    with ThreadPoolExecutor() as pool:
+        yield pool
+
+
+@pytest.fixture
+def sockets():
+    near, far = socket.socketpair()
+    with near, far:
+        near.settimeout(30)
+        far.settimeout(30)
+        yield near, far
+
+
+@pytest.fixture
+def harmless_signals():
+    """Sends the main thread signals whose handler returns. The event is set after a few."""
+    count, several, done = itertools.count(), threading.Event(), threading.Event()
+    old = signal.signal(signal.SIGUSR1, lambda *_: None)
+
+    def send():
+        while not done.wait(0.002):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+            if next(count) == 20:
+                several.set()
+
+    sender = threading.Thread(target=send)
+    sender.start()
+    yield several
+    done.set()
+    sender.join()
+    signal.signal(signal.SIGUSR1, old)
 
 
 @pytest.fixture

@@ -1,18 +1,15 @@
 """An exception from a signal handler leaves all of the data, or a permanent error."""
 
 import contextlib
-import gc
 import io
-import itertools
 import os
 import signal
 import socket
-import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from interrupts import Interrupt, at_every_step, interrupt_at
 
 import sealwright
 from sealwright import Key
@@ -21,39 +18,6 @@ from sealwright.channel import Channel
 KEY = Key.generate()
 LINES = [b"%063d\n" % number for number in range(2000)]
 DATA = b"".join(LINES)
-
-
-class Interrupt(BaseException):
-    pass
-
-
-@contextlib.contextmanager
-def interrupt_at(count):
-    """Raises inside the package where a signal handler could: at the `count`th start of a function
-    or return from a built-in one. The list that it gives is filled if there were that many."""
-    steps, fired = itertools.count(), []
-    package = os.path.dirname(sealwright.__file__)
-
-    def step(frame, event, _):
-        inside = frame.f_code.co_filename.startswith(package)
-        if inside and event in ("call", "c_return") and next(steps) == count:
-            fired.append(True)
-            raise Interrupt
-
-    # A collection would run the `__del__` of an earlier test's writer, where nothing can raise.
-    gc.disable()
-    sys.setprofile(step)
-    try:
-        yield fired
-    finally:
-        sys.setprofile(None)
-        gc.enable()
-
-
-def at_every_step(attempt):
-    for count in itertools.count():
-        if not attempt(count):
-            return count
 
 
 def encrypted(**options):
@@ -176,26 +140,6 @@ def test_an_interrupted_recv_loses_no_message():
         return fired
 
     assert at_every_step(attempt) > 5
-
-
-@pytest.fixture
-def harmless_signals():
-    """Sends the main thread signals whose handler returns. The event is set after a few."""
-    count, several, done = itertools.count(), threading.Event(), threading.Event()
-    old = signal.signal(signal.SIGUSR1, lambda *_: None)
-
-    def send():
-        while not done.wait(0.002):
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
-            if next(count) == 20:
-                several.set()
-
-    sender = threading.Thread(target=send)
-    sender.start()
-    yield several
-    done.set()
-    sender.join()
-    signal.signal(signal.SIGUSR1, old)
 
 
 def test_a_wait_for_the_keyrings_lock_goes_on_after_a_signal(keyring, harmless_signals):
