@@ -5,7 +5,7 @@ use std::error::Error as _;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use pyo3::exceptions::{PyFileExistsError, PyMemoryError, PyOSError, PyTypeError};
+use pyo3::exceptions::{PyFileExistsError, PyMemoryError, PyOSError, PyTimeoutError, PyTypeError};
 use pyo3::prelude::*;
 use sealwright::file::Slot;
 use sealwright::{Error, ErrorKind, KeyId, SchemeError, channel};
@@ -92,6 +92,7 @@ impl Exception for channel::Error {
 pub fn channel_exception(error: channel::Error, kind: ErrorKind) -> PyErr {
     match (error, kind) {
         (channel::Error::OutOfMemory, _) => PyMemoryError::new_err(error.to_string()),
+        (channel::Error::TimedOut, _) => PyTimeoutError::new_err(error.to_string()),
         (_, ErrorKind::Rejected) => RejectedError::new_err(error.to_string()),
         (_, ErrorKind::Usage) => UsageError::new_err(error.to_string()),
         (_, ErrorKind::Io) => PyOSError::new_err(error.to_string()),

@@ -28,7 +28,7 @@ mod native {
     #[pymodule_export]
     use crate::arrow::Column;
     #[pymodule_export]
-    use crate::channel::{Handshake, Opener, Sealer};
+    use crate::channel::{Handshake, Initiator, NoiseHandshake, Opener, Responder, Sealer};
     #[pymodule_export]
     use crate::file::{Reader, Writer, rewrite, summarize};
     #[pymodule_export]

@@ -3,7 +3,6 @@ import contextlib
 import random
 import socket
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -12,21 +11,6 @@ from sealwright.channel import AsyncChannel, Channel
 
 KEY = Key.generate()
 MESSAGES = [random.Random(size).randbytes(size) for size in (0, 1, 1023, 1024, 2**20, 0)]
-
-
-@pytest.fixture
-def pool():
-    with ThreadPoolExecutor() as pool:
-        yield pool
-
-
-@pytest.fixture
-def sockets():
-    near, far = socket.socketpair()
-    with near, far:
-        near.settimeout(30)
-        far.settimeout(30)
-        yield near, far
 
 
 @pytest.fixture
@@ -46,7 +30,12 @@ def echo(channel):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"cipher": "im-chacha-poly", "chunk_size": 100, "rekey_interval": 1}]
+    "options",
+    [
+        {},
+        {"cipher": "im-chacha-poly", "chunk_size": 100, "rekey_interval": 1},
+        {"cipher": "im-aes256-gcm", "context": "redis@db1"},
+    ],
 )
 def test_one_thread_sends_while_another_receives(pool, connect, options):
     near, far = connect(options)
@@ -90,13 +79,38 @@ def test_both_sides_close_without_waiting(connect):
 
 @pytest.mark.parametrize(
     "responder",
-    [{"key": Key.generate()}, {"role": "initiator"}, {"chunk_size": 64}, {"max_message_size": 9}],
+    [
+        {"key": Key.generate()},
+        {"role": "initiator"},
+        {"chunk_size": 64},
+        {"max_message_size": 9},
+        {"context": "other"},
+        {"cipher": "im-aes256-gcm"},
+    ],
 )
 def test_a_peer_that_does_not_fit_is_rejected(connect, responder):
     near, far = connect(**responder)
     near.send(bytes(10))
     with pytest.raises(RejectedError):
         far.recv()
+
+
+@pytest.mark.parametrize(
+    ("both", "context"), [({}, ""), ({}, b""), ({"context": "café"}, "café".encode())]
+)
+def test_a_context_is_its_utf8_and_an_empty_one_is_none(connect, both, context):
+    near, far = connect(both, context=context)
+    near.send(b"ping")
+    assert far.recv() == b"ping"
+
+
+def test_a_plain_channel_tells_its_own_settings_and_has_no_filler(connect):
+    near, far = connect({"max_message_size": 50})
+    assert (near.key_id, near.max_send_size) == (KEY.id, 50)
+    with pytest.raises(UsageError, match="only a Noise channel"):
+        near.keep_alive()
+    near.send(b"ping")
+    assert far.recv() == b"ping"
 
 
 def test_timeouts_and_refused_messages_lose_nothing(pool, sockets, connect):

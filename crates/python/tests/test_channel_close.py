@@ -6,15 +6,16 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
+from noise import INITIATOR, KEY, RESPONDER
 
-from sealwright import Key, _linger
+from sealwright import _linger
 from sealwright.channel import AsyncChannel, Channel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's view of TCP")
 
-KEY = Key.generate()
 MESSAGES = [bytes([number]) * 5000 for number in range(20)]
 
 
@@ -34,17 +35,34 @@ def sockets():
             thread.join()
 
 
-def upload(sock, before_close):
-    with Channel(sock, KEY, "initiator") as channel:
+class Plain:
+    connect = partial(Channel, key=KEY, role="initiator")
+    connect_async = partial(AsyncChannel.start, key=KEY, role="initiator")
+    accept = partial(Channel, key=KEY, role="responder")
+
+
+class Noise:
+    connect = partial(Channel.connect, initiator=INITIATOR)
+    connect_async = partial(AsyncChannel.connect, initiator=INITIATOR)
+    accept = partial(Channel.accept, responder=RESPONDER)
+
+
+@pytest.fixture(params=[Plain, Noise])
+def kind(request):
+    return request.param
+
+
+def upload(kind, sock, before_close):
+    with kind.connect(sock) as channel:
         for message in MESSAGES:
             channel.send(message)
         before_close()
 
 
-def upload_async(sock, before_close):
+def upload_async(kind, sock, before_close):
     async def run():
         streams = await asyncio.open_connection(sock=sock)
-        async with await AsyncChannel.start(*streams, KEY, "initiator") as channel:
+        async with await kind.connect_async(*streams) as channel:
             for message in MESSAGES:
                 await channel.send(message)
             await asyncio.to_thread(before_close)
@@ -53,20 +71,27 @@ def upload_async(sock, before_close):
 
 
 @pytest.fixture(params=[upload, upload_async])
-def start(request, sockets):
+def start(request, kind, sockets):
     """Uploads on another thread. Gives the receiver and the sender's outcome once all is queued."""
     with ThreadPoolExecutor() as pool:
 
         def start(before_close=lambda receiver: None):
             queued, go = threading.Event(), threading.Event()
-            outcome = pool.submit(request.param, sockets[0], lambda: queued.set() or go.wait(30))
-            receiver = Channel(sockets[1], KEY, "responder")
+            outcome = pool.submit(
+                request.param, kind, sockets[0], lambda: queued.set() or go.wait(30)
+            )
+            receiver = kind.accept(sockets[1])
             assert queued.wait(30)
             before_close(receiver)
             go.set()
             return receiver, outcome
 
         yield start
+
+
+def send_filler(channel, count):
+    for _ in range(count):
+        channel.keep_alive()
 
 
 def slowly(receiver):
@@ -111,15 +136,37 @@ def test_a_peer_that_leaves_messages_behind_is_an_error(start, early):
     assert isinstance(outcome.exception(), ConnectionError)
 
 
-def test_a_peer_that_only_talks_is_an_error_and_no_deadlock(sockets, monkeypatch):
+def test_a_peer_that_only_talks_is_an_error_and_no_deadlock(kind, sockets, monkeypatch):
     monkeypatch.setattr(_linger, "_STALL", 0.05)
 
     def talk():
-        receiver = Channel(sockets[1], KEY, "responder")
+        receiver = kind.accept(sockets[1])
         receiver.send(bytes(5000))
 
     with ThreadPoolExecutor() as pool, pytest.raises(TimeoutError, match="not taken"):
-        upload(sockets[0], pool.submit(talk).result)
+        upload(kind, sockets[0], pool.submit(talk).result)
+
+
+@pytest.mark.parametrize("kind", [Noise])
+def test_a_busy_peers_filler_is_no_error(start, monkeypatch):
+    monkeypatch.setattr(_linger, "_STALL", 0.05)
+    # More than asyncio reads ahead.
+    receiver, outcome = start(partial(send_filler, count=400))
+    assert outcome.result() is None
+    assert list(receiver) == MESSAGES
+
+
+@pytest.mark.parametrize("kind", [Noise])
+@pytest.mark.parametrize("size", [5000, 300_000])
+def test_a_message_behind_filler_is_still_an_error(start, monkeypatch, size):
+    def talk(receiver):
+        send_filler(receiver, 400)
+        receiver.send(bytes(size))
+
+    monkeypatch.setattr(_linger, "_STALL", 1)
+    _, outcome = start(talk)
+    with pytest.raises(TimeoutError, match="not taken"):
+        outcome.result()
 
 
 def test_a_peer_that_took_everything_and_left_is_no_error(start):

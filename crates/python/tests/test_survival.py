@@ -9,7 +9,7 @@ LIMITED = """
     import contextlib, io, resource, socket, threading
     import pyarrow as pa
     import sealwright
-    from sealwright.channel import Channel
+    from sealwright.channel import Channel, Initiator, Responder
     from sealwright.schemes import Flex
 
     key, data = sealwright.Key.generate(), bytes(70 << 20)
@@ -31,6 +31,17 @@ LIMITED = """
         with contextlib.suppress(TimeoutError):
             Channel(near, key, "initiator", max_message_size=len(data)).send(data)
 
+    def connect():
+        near, far = socket.socketpair()
+
+        def accept():
+            with contextlib.suppress(sealwright.RejectedError):
+                Channel.accept(far, Responder(key, "echo")).abort()
+
+        threading.stack_size(256 << 10)
+        threading.Thread(target=accept).start()
+        Channel.connect(near, Initiator(key, "echo", max_message_size=len(data))).abort()
+
     calls = [
         lambda: records.encrypt(data),
         lambda: records.decrypt(record),
@@ -46,6 +57,7 @@ LIMITED = """
         lambda: sealwright.open(io.BytesIO(), "wb", passphrase="words"),
         lambda: Flex.och(key).encrypt(b"nonce", data),
         send,
+        connect,
     ]
     for spare in (30, 100):
         for call in calls:
@@ -127,7 +139,7 @@ SMALL_STACK = """
     import pyarrow as pa
     import sealwright
     from sealwright import Records
-    from sealwright.channel import Channel
+    from sealwright.channel import Channel, Initiator, Responder
 
     samples, recipient, ssh_keys = sys.argv[1:]
     key, data, column = sealwright.Key.generate(), bytes(100_000), pa.array([b"value"] * 300)
@@ -167,6 +179,10 @@ SMALL_STACK = """
             far.send(bytes(32))
             with Channel(near, key, "initiator") as channel:
                 channel.send(data[:20_000])
+        near, far = socket.socketpair()
+        threading.Thread(target=lambda: Channel.accept(far, Responder(key, "echo")).close()).start()
+        with Channel.connect(near, Initiator(key, "echo")) as channel:
+            assert channel.recv() is None
         print("done")
 
     threading.stack_size(64 << 10)

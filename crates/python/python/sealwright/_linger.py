@@ -2,7 +2,7 @@
 
 A closed socket answers the peer's bytes with a reset, which drops what is still on its way. Only
 the peer's acknowledgement is awaited, never its program. Its messages are not read away either:
-the reset is how it learns that they were not taken.
+the reset is how it learns that they were not taken. Its filler is, since nobody has to take that.
 """
 
 import contextlib
@@ -15,6 +15,9 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
+
+from ._errors import RejectedError
+from ._native import Opener
 
 _STALL = 2.0
 """Seconds without an acknowledgement, after which the caller is let go."""
@@ -31,6 +34,17 @@ _UNCONFIRMED = "the channel was closed, but the peer has not taken all that was 
 def is_tcp(sock: object) -> bool:
     """Tell whether this is a TCP socket. A local one has delivered when its `send` returns."""
     return getattr(sock, "family", None) in (socket.AF_INET, socket.AF_INET6)
+
+
+def holds_no_message(opener: Opener, inbox: list[bytes], data: bytes) -> bool:
+    """Open the peer's next bytes, and tell whether they are sound and leave nothing to receive."""
+    try:
+        if data:
+            opener.feed(data)
+        opener.take(inbox)
+    except RejectedError:
+        return False
+    return not inbox
 
 
 class _Status(NamedTuple):
@@ -75,18 +89,23 @@ class Linger:
         """False while another thread receives, whose bytes and blocking mode must stay."""
         # TCP counts its own end as a byte. TLS adds framing and a farewell.
         self._framing = 128 if tls else 1
+        self._tls = tls
+        self._is_filler: Callable[[bytes], bool] | None = None
+        """Set while the peer has sent no message that was left unread."""
+        self._read_away = 0
         self._began = self._in_background = False
 
-    def wait(self, close_size: int) -> Iterator[float]:
+    def wait(self, close_size: int, is_filler: Callable[[bytes], bool] | None) -> Iterator[float]:
         """Yield seconds to sleep until closing is safe, or raise if messages may be lost.
 
         The last `close_size` bytes hold no message. A peer that is merely busy is left to a thread,
-        if no other is receiving.
+        if no other is receiving. `is_filler` is shown the peer's bytes until it says no.
         """
         tail = close_size + self._framing
         self._began = True
         if self._alone:
             self._socket.setblocking(False)
+            self._is_filler = None if self._tls else is_filler
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
         try:
@@ -97,7 +116,7 @@ class Linger:
         moved = heard = time.monotonic()
         pause = 0.0001
         taken_before = taken = self._taken()
-        while not (status := _status(self._socket)).gone:
+        while not (status := self._look()).gone:
             now = time.monotonic()
             moved = now if status.unacknowledged != last.unacknowledged else moved
             if status.unread != last.unread or self._taken() != taken:
@@ -109,7 +128,7 @@ class Linger:
                 if status.peer_ended or now > min(max(moved, heard) + patience, moved + _ALL_WORDS):
                     break
             elif now > moved + _STALL:
-                if status.unread > tail or not self._alone:
+                if (status.unread > tail and not self._is_filler) or not self._alone:
                     raise TimeoutError(errno.ETIMEDOUT, _UNCONFIRMED)
                 self._leave(tail)
                 return
@@ -137,6 +156,20 @@ class Linger:
         if self._alone:
             with contextlib.suppress(OSError):
                 self._socket.recv(count)
+
+    def _look(self) -> _Status:
+        """Read away what has come, while that is filler. Those bytes still count as unread."""
+        status = _status(self._socket)
+        unread = status.unread + self._read_away
+        if self._is_filler and status.unread:
+            # The first part of a message passes too, until its end comes.
+            with contextlib.suppress(ConnectionError):
+                data = self._socket.recv(status.unread, socket.MSG_PEEK)
+                if self._is_filler(data):
+                    self._read_away += len(self._socket.recv(len(data)))
+                else:
+                    self._is_filler = None
+        return status._replace(unread=unread)
 
     def _leave(self, tail: int) -> None:
         self._skip(tail)

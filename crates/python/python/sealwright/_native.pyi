@@ -28,14 +28,17 @@ __all__ = [
     "Flex",
     "Handshake",
     "Identity",
+    "Initiator",
     "Key",
     "Keyring",
     "MeeCbc",
     "MeeCbcTls12",
+    "NoiseHandshake",
     "NoncelessRiv",
     "Opener",
     "Reader",
     "Records",
+    "Responder",
     "Riv",
     "Sealer",
     "Signer",
@@ -61,6 +64,7 @@ _Arrow: TypeAlias = _ArrowArray | _ArrowStream
 _Bytes: TypeAlias = ReadableBuffer
 _Text: TypeAlias = str | ReadableBuffer
 _Permutation: TypeAlias = Literal["simpira", "sparkle"]
+_NoiseCipher: TypeAlias = Literal["im-aes256-gcm", "im-chacha-poly"]
 
 @type_check_only
 class _Unlock(TypedDict, total=False):
@@ -272,6 +276,7 @@ class Handshake:
         key: Key,
         role: str,
         *,
+        context: _Text = ...,
         cipher: str | None = None,
         chunk_size: int | None = None,
         max_message_size: int | None = None,
@@ -282,8 +287,54 @@ class Handshake:
     def finish(self, peer_hello: _Bytes) -> tuple[Sealer, Opener]: ...
 
 @final
+class Initiator:
+    def __new__(
+        cls,
+        keyring: Keyring | Key,
+        service: _Text,
+        *,
+        cipher: _NoiseCipher | None = None,
+        chunk_size: int | None = None,
+        max_message_size: int | None = None,
+        rekey_interval: int | None = None,
+        rekey_period: float | None = None,
+        handshake_timeout: float | None = ...,
+    ) -> Self: ...
+
+@final
+class Responder:
+    def __new__(
+        cls,
+        keyring: Keyring | Key,
+        service: _Text,
+        *,
+        allowed_ciphers: Iterable[_NoiseCipher] | None = None,
+        allowed_chunk_sizes: range | None = None,
+        max_message_size: int | None = None,
+        rekey_interval: int | None = None,
+        rekey_period: float | None = None,
+        handshake_timeout: float | None = ...,
+    ) -> Self: ...
+
+@final
+class NoiseHandshake:
+    @staticmethod
+    def connect(initiator: Initiator) -> NoiseHandshake: ...
+    @staticmethod
+    def accept(responder: Responder) -> NoiseHandshake: ...
+    @property
+    def needs(self) -> int: ...
+    def time_left(self) -> float | None: ...
+    def take_output(self) -> bytes: ...
+    def feed(self, data: bytes) -> tuple[Sealer, Opener] | None: ...
+    def cut(self) -> Exception: ...
+
+@final
 class Sealer:
     def seal(self, message: _Bytes) -> None: ...
+    def keep_alive(self) -> None: ...
+    @property
+    def max_message_size(self) -> int: ...
     def close(self) -> int: ...
     @property
     def waiting(self) -> int: ...
@@ -294,6 +345,10 @@ class Sealer:
 class Opener:
     def feed(self, data: _Bytes) -> None: ...
     def take(self, inbox: list[bytes]) -> bool: ...
+    @property
+    def key_id(self) -> str: ...
+    @property
+    def has_filler(self) -> bool: ...
     @property
     def closed(self) -> bool: ...
 

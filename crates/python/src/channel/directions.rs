@@ -1,4 +1,4 @@
-//! The channel without I/O. Its Python wrappers bring the socket and do the locking.
+//! The two directions of an open channel, of either kind.
 //!
 //! Python code can be interrupted between a call and the use of its result. So no call here hands
 //! over the only copy of some bytes as its result.
@@ -6,91 +6,40 @@
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
-use sealwright::channel::{self, Cipher, Error, Event, HELLO_LEN, Options, Outbox, Role};
+use sealwright::channel::{self, Event, Outbox};
 
 use crate::buffer::{Bytes, extend, run, to_bytes};
-use crate::error::{Exception, OrRaise, UsageError, channel_exception};
-use crate::keys::Key;
-
-/// The start of a channel.
-#[pyclass(module = "sealwright._native")]
-pub struct Handshake {
-    /// `None` once finished.
-    inner: Option<channel::Handshake>,
-    /// The bytes to send before anything else. The peer's are as many.
-    #[pyo3(get)]
-    hello: [u8; HELLO_LEN],
-}
-
-#[pymethods]
-impl Handshake {
-    #[new]
-    #[pyo3(signature = (
-        key, role, *, cipher=None, chunk_size=None, max_message_size=None, rekey_interval=None
-    ))]
-    fn new(
-        key: &Key,
-        role: &str,
-        cipher: Option<&str>,
-        chunk_size: Option<usize>,
-        max_message_size: Option<usize>,
-        rekey_interval: Option<u64>,
-    ) -> PyResult<Self> {
-        let role = match role {
-            "initiator" => Role::Initiator,
-            "responder" => Role::Responder,
-            _ => {
-                return Err(UsageError::new_err(
-                    "role must be 'initiator' or 'responder'",
-                ));
-            }
-        };
-        let mut options = Options::default();
-        if let Some(name) = cipher {
-            let unknown = "cipher must be 'im-aes128-gcm' or 'im-chacha-poly'";
-            let cipher = Cipher::ALL.iter().find(|cipher| cipher.name() == name);
-            options = options.with_cipher(*cipher.ok_or_else(|| UsageError::new_err(unknown))?);
-        }
-        if let Some(len) = chunk_size {
-            options = options.with_chunk_len(len).or_raise()?;
-        }
-        if let Some(len) = max_message_size {
-            options = options.with_max_message_len(len).or_raise()?;
-        }
-        if let Some(bytes) = rekey_interval {
-            options = options.with_rekey_interval(bytes);
-        }
-        let inner = channel::Handshake::new(&key.0, role, options).or_raise()?;
-        Ok(Self {
-            hello: *inner.hello(),
-            inner: Some(inner),
-        })
-    }
-
-    /// Derive both directions from the peer's hello. A short one means that the stream ended.
-    fn finish(&mut self, peer_hello: Bytes<'_>) -> PyResult<(Sealer, Opener)> {
-        let hello = (peer_hello[..].try_into()).map_err(|_| Error::Truncated.exception())?;
-        let inner = self.inner.take().ok_or(Error::Closed).or_raise()?;
-        let (sealer, opener) = inner.finish(hello).or_raise()?;
-        let opener = Opener {
-            inner: opener,
-            input: Vec::new(),
-            used: 0,
-            lost: false,
-        };
-        Ok((Sealer(Outbox::new(sealer)), opener))
-    }
-}
+use crate::error::{OrRaise, channel_exception};
 
 /// The sending direction, and the sealed bytes that wait to be sent.
 #[pyclass(module = "sealwright._native")]
 pub struct Sealer(Outbox);
+
+impl Sealer {
+    pub(super) fn new(sealer: channel::Sealer) -> Self {
+        Self(Outbox::new(sealer))
+    }
+}
 
 #[pymethods]
 impl Sealer {
     /// Queue `message`.
     fn seal(&mut self, py: Python<'_>, message: Bytes<'_>) -> PyResult<()> {
         run(py, message.len(), || self.0.seal(&message)).or_raise()
+    }
+
+    /// Queue filler, unless other bytes wait and will do as well.
+    fn keep_alive(&mut self) -> PyResult<()> {
+        if self.waiting() == 0 {
+            self.0.filler().or_raise()?;
+        }
+        Ok(())
+    }
+
+    /// The longest message that can be sent.
+    #[getter]
+    fn max_message_size(&self) -> usize {
+        self.0.sealer().max_message_len()
     }
 
     /// Queue the close, unless that was done before, and return its length.
@@ -127,6 +76,21 @@ pub struct Opener {
     used: usize,
     /// Whether bytes or a message were dropped for lack of memory.
     lost: bool,
+    /// Whether the peer can send filler.
+    #[pyo3(get)]
+    has_filler: bool,
+}
+
+impl Opener {
+    pub(super) fn new(inner: channel::Opener, has_filler: bool) -> Self {
+        Self {
+            inner,
+            input: Vec::new(),
+            used: 0,
+            lost: false,
+            has_filler,
+        }
+    }
 }
 
 #[pymethods]
@@ -163,6 +127,12 @@ impl Opener {
             Ok(event) => Ok(event.is_none()),
             Err(error) => Err(channel_exception(error, error.kind_when_receiving())),
         }
+    }
+
+    /// The id of the key that the channel is under.
+    #[getter]
+    fn key_id(&self) -> String {
+        self.inner.key_id().to_string()
     }
 
     /// Whether the peer's close has arrived.
