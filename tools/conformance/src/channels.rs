@@ -1,11 +1,11 @@
-//! `channels.json`. Each stream is fed whole and byte by byte.
+//! `channels.json` and `channel-options.json`. Each stream is fed whole and byte by byte.
 
 use reference::formats::channel::{Direction, REKEY};
 use sealwright::channel::{Error, Event, Handshake, Opener, Options, Role, Sealer};
 use sealwright_core::Backend;
 
 use crate::formats::key;
-use crate::intermac::cipher;
+use crate::intermac::{cipher, reference_cipher};
 use crate::test::{Outcome, Test, same};
 use crate::verdict;
 
@@ -15,6 +15,10 @@ fn initiator_sends(test: &Test) -> Outcome<bool> {
         "responder" => Ok(false),
         other => Err(format!("unknown sender `{other}`").into()),
     }
+}
+
+fn context<'a>(test: &'a Test) -> &'a [u8] {
+    test.text("context").unwrap_or_default().as_bytes()
 }
 
 /// One side of the test's connection, with the test's random bytes.
@@ -27,7 +31,9 @@ fn side(test: &Test, is_initiator: bool) -> Outcome<(Sealer, Opener)> {
         true => (Role::Initiator, "r_i", "r_r"),
         false => (Role::Responder, "r_r", "r_i"),
     };
-    let handshake = Handshake::new(&key(test)?, role, options)?._with_hello(test.array(ours)?);
+    let handshake = Handshake::new(&key(test)?, role, options)?
+        .with_context(context(test))
+        ._with_hello(test.array(ours)?);
     Ok(handshake.finish(&test.array(theirs)?)?)
 }
 
@@ -70,13 +76,9 @@ pub fn library(test: &Test, backend: Backend) -> Outcome {
 pub fn reference(test: &Test) -> Outcome {
     let direction = Direction {
         key: test.array("key")?,
-        context: b"",
+        context: context(test),
         sender: u8::from(!initiator_sends(test)?),
-        cipher: match test.text("cipher")? {
-            "im-aes128-gcm" => 0,
-            "im-chacha-poly" => 1,
-            other => return Err(format!("unknown cipher `{other}`").into()),
-        },
+        cipher: reference_cipher(test)?.number(),
         chunk_len: test.number("chunk_length")?.try_into()?,
         r_i: test.array("r_i")?,
         r_r: test.array("r_r")?,

@@ -1,4 +1,5 @@
-//! `intermac.json`. Each stream is fed whole, byte by byte and in random fragments.
+//! `intermac.json` and `intermac-aes256.json`. Each stream is fed whole, byte by byte and in
+//! random fragments.
 
 use reference::intermac::{End, InterMac};
 use sealwright::channel::hazmat::{CHUNK_OVERHEAD, Counters, Receiver, Sender};
@@ -97,7 +98,7 @@ pub fn reference_intermac(test: &Test) -> Outcome {
         chunk_len: case.chunk_len,
     };
     if case.valid {
-        let indexed = (case.first_index..).zip(&case.messages);
+        let indexed = (case.first_index..u64::MAX).zip(&case.messages);
         let wire: Vec<u8> = indexed
             .flat_map(|(index, message)| model.encrypt(index, message))
             .collect();

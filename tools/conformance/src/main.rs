@@ -10,6 +10,7 @@ mod intermac;
 mod keyrings;
 mod locked;
 mod mee_cbc;
+mod noise;
 mod records;
 mod riv;
 mod signed;
@@ -76,6 +77,11 @@ const SUITES: &[Suite] = &[
         scheme: "Channels",
         library: channels::library,
         reference: Some(channels::reference),
+    },
+    Suite {
+        scheme: "Noise channels",
+        library: noise::library,
+        reference: Some(noise::reference),
     },
     Suite {
         scheme: "External slots",

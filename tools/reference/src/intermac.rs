@@ -9,11 +9,11 @@ use poly1305::Poly1305;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cipher {
     /// `im-aes128-gcm`.
-    Aes128Gcm,
+    Aes128Gcm = 0,
     /// `im-chacha-poly`.
-    ChaChaPoly,
+    ChaChaPoly = 1,
     /// `im-aes256-gcm`.
-    Aes256Gcm,
+    Aes256Gcm = 2,
 }
 
 impl Cipher {
@@ -32,6 +32,11 @@ impl Cipher {
             Self::ChaChaPoly => "im-chacha-poly",
             Self::Aes256Gcm => "im-aes256-gcm",
         }
+    }
+
+    /// Its number in a channel.
+    pub fn number(self) -> u8 {
+        self as u8
     }
 
     /// The bytes in its key.

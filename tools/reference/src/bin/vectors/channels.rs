@@ -2,6 +2,7 @@
 
 use reference::formats::Refusal;
 use reference::formats::channel::{CLOSE, DATA, Direction, REKEY};
+use reference::intermac::Cipher;
 
 use crate::case::{Case, Suite, fixed};
 
@@ -17,7 +18,7 @@ pub const SUITE: Suite = Suite {
 
 const CHUNK: usize = 16 + 17;
 
-fn usual() -> Direction<'static> {
+pub fn usual() -> Direction<'static> {
     Direction {
         key: fixed("first key"),
         context: b"",
@@ -35,28 +36,31 @@ fn changed(change: impl FnOnce(&mut Direction)) -> Direction<'static> {
     direction
 }
 
-fn data(message: &[u8]) -> Vec<u8> {
+pub fn data(message: &[u8]) -> Vec<u8> {
     [&[DATA], message].concat()
 }
 
-fn case(scenario: &str, direction: Direction, stream: &[u8], messages: &[&[u8]]) -> Case {
-    let cipher = ["im-aes128-gcm", "im-chacha-poly"][usize::from(direction.cipher)];
-    Case::new(scenario)
-        .hex("key", &direction.key)
-        .with(
-            "sender",
-            ["initiator", "responder"][usize::from(direction.sender)],
-        )
-        .with("cipher", cipher)
-        .with("chunk_length", direction.chunk_len)
-        .hex("r_i", &direction.r_i)
-        .hex("r_r", &direction.r_r)
-        .hex("stream", stream)
-        .hex_list("messages", messages)
+pub fn case(scenario: &str, direction: Direction, stream: &[u8], messages: &[&[u8]]) -> Case {
+    let cipher = Cipher::ALL[usize::from(direction.cipher)].name();
+    let mut case = Case::new(scenario).hex("key", &direction.key);
+    if !direction.context.is_empty() {
+        let context = str::from_utf8(direction.context).expect("the contexts are text");
+        case = case.with("context", context);
+    }
+    case.with(
+        "sender",
+        ["initiator", "responder"][usize::from(direction.sender)],
+    )
+    .with("cipher", cipher)
+    .with("chunk_length", direction.chunk_len)
+    .hex("r_i", &direction.r_i)
+    .hex("r_r", &direction.r_r)
+    .hex("stream", stream)
+    .hex_list("messages", messages)
 }
 
 /// A stream of these messages, and then a close.
-fn valid(scenario: &str, direction: Direction, plaintexts: &[Vec<u8>]) -> Case {
+pub fn valid(scenario: &str, direction: Direction, plaintexts: &[Vec<u8>]) -> Case {
     let plaintexts = [plaintexts, &[vec![CLOSE]]].concat();
     let messages = plaintexts.iter().filter_map(|p| p.strip_prefix(&[DATA]));
     let rekeys = plaintexts.iter().filter(|p| p[0] == REKEY).count();

@@ -1,13 +1,17 @@
-//! Writes the vectors of keyrings, armor, channels, external slots, locked keyrings and signed files.
+//! Writes the vectors of keyrings, armor, channels, external slots, locked keyrings, signed files
+//! and `im-aes256-gcm`.
 //!
 //! Each case states its own result. No reader is asked, so the vectors test the reference's too.
 
 mod armor;
 mod case;
+mod channel_options;
 mod channels;
 mod external;
+mod intermac;
 mod keyrings;
 mod locked;
+mod noise;
 mod signed;
 
 use std::path::Path;
@@ -19,6 +23,9 @@ const SUITES: &[Suite] = &[
     keyrings::SUITE,
     armor::SUITE,
     channels::SUITE,
+    channel_options::SUITE,
+    noise::SUITE,
+    intermac::SUITE,
     external::SUITE,
     locked::SUITE,
     signed::SUITE,

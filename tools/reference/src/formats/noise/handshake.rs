@@ -3,11 +3,12 @@
 use fips203::ml_kem_768::{CipherText, DecapsKey, EK_LEN, EncapsKey, KG};
 use fips203::traits::{Decaps, Encaps, KeyGen, SerDes};
 use noise_protocol::patterns::noise_nn_psk0;
-use noise_protocol::{HandshakeState, U8Array};
+use noise_protocol::{DH, HandshakeState, U8Array};
 use noise_rust_crypto::{ChaCha20Poly1305, Sha256, X25519};
 
 use super::hkdf;
 use super::messages::Direction;
+use super::zero::Zero;
 use crate::formats::key::Key;
 use crate::formats::{Refusal, Verdict, integer, require};
 use crate::intermac::Cipher;
@@ -20,14 +21,14 @@ pub const MESSAGE_2_LEN: usize = 1140;
 /// What Noise adds to either payload: an X25519 public key and a tag.
 const OVERHEAD: usize = 32 + 16;
 
-type Noise = HandshakeState<X25519, ChaCha20Poly1305, Sha256>;
+type Noise<D> = HandshakeState<D, ChaCha20Poly1305, Sha256>;
 
 /// Noise's pre-shared key.
 pub fn psk(key: &Key) -> [u8; 32] {
     hkdf(b"", key, "sealwright noise psk")
 }
 
-fn start(is_initiator: bool, key: &Key, service: &[u8], private: &[u8]) -> Noise {
+fn start<D: DH>(is_initiator: bool, key: &Key, service: &[u8], private: &[u8]) -> Noise<D> {
     let prologue = [b"sealwright noise 1\0", service].concat();
     let e = Some(U8Array::from_slice(private));
     let mut noise = Noise::new(noise_nn_psk0(), is_initiator, prologue, None, e, None, None);
@@ -35,14 +36,14 @@ fn start(is_initiator: bool, key: &Key, service: &[u8], private: &[u8]) -> Noise
     noise
 }
 
-fn write(noise: &mut Noise, payload: &[u8]) -> Vec<u8> {
+fn write(noise: &mut Noise<impl DH>, payload: &[u8]) -> Vec<u8> {
     let mut message = vec![0; payload.len() + OVERHEAD];
     let written = noise.write_message(payload, &mut message);
     written.expect("the key is there, and any X25519 result will do");
     message
 }
 
-fn read(noise: &mut Noise, message: &[u8]) -> Option<Vec<u8>> {
+fn read(noise: &mut Noise<impl DH>, message: &[u8]) -> Option<Vec<u8>> {
     let mut payload = vec![0; message.len() - OVERHEAD];
     noise.read_message(message, &mut payload).ok()?;
     Some(payload)
@@ -86,7 +87,7 @@ pub struct Agreed {
 }
 
 impl Agreed {
-    fn new(noise: &Noise, offer: Offer, ss: &[u8], peer_cap: u32) -> Self {
+    fn new(noise: &Noise<impl DH>, offer: Offer, ss: &[u8], peer_cap: u32) -> Self {
         let (k1, k2) = noise.get_ciphers();
         let material = [k1.extract().0.as_slice(), k2.extract().0.as_slice(), ss].concat();
         let direction = |of_initiator| Direction {
@@ -130,7 +131,7 @@ impl Initiator<'_> {
         KG::keygen_from_seed(array(&self.random[32..64]), array(&self.random[64..]))
     }
 
-    fn noise(&self) -> Noise {
+    fn noise<D: DH>(&self) -> Noise<D> {
         start(true, &self.key, self.service, &self.random[..32])
     }
 
@@ -156,13 +157,18 @@ impl Initiator<'_> {
 
     /// Message 1 with any payload.
     pub fn seal(&self, payload: &[u8]) -> Vec<u8> {
-        write(&mut self.noise(), payload)
+        write(&mut self.noise::<X25519>(), payload)
+    }
+
+    /// Message 1 with an X25519 public key of zero.
+    pub fn message_with_zero(&self) -> Vec<u8> {
+        write(&mut self.noise::<Zero>(), &self.payload())
     }
 
     /// Reads the answer to [`message`](Self::message).
     pub fn finish(&self, message_2: &[u8]) -> Verdict<Agreed> {
         require(message_2.len() == MESSAGE_2_LEN, Refusal::Handshake)?;
-        let mut noise = self.noise();
+        let mut noise = self.noise::<X25519>();
         write(&mut noise, &self.payload());
         let payload = read(&mut noise, message_2).ok_or(Refusal::Handshake)?;
         self.offer.check()?;
@@ -204,9 +210,22 @@ impl Responder<'_> {
         message_1: &[u8],
         change: impl FnOnce(&mut [u8]),
     ) -> Verdict<(Vec<u8>, usize, Agreed)> {
+        self.answer_on::<X25519>(message_1, change)
+    }
+
+    /// The same, with an X25519 public key of zero.
+    pub fn answer_with_zero(&self, message_1: &[u8]) -> Verdict<(Vec<u8>, usize, Agreed)> {
+        self.answer_on::<Zero>(message_1, |_| {})
+    }
+
+    fn answer_on<D: DH>(
+        &self,
+        message_1: &[u8],
+        change: impl FnOnce(&mut [u8]),
+    ) -> Verdict<(Vec<u8>, usize, Agreed)> {
         require(message_1.len() == MESSAGE_1_LEN, Refusal::Handshake)?;
         let attempt = |(index, key)| {
-            let mut noise = start(false, key, self.service, &self.random[..32]);
+            let mut noise = start::<D>(false, key, self.service, &self.random[..32]);
             read(&mut noise, message_1).map(|payload| (index, noise, payload))
         };
         let fitting = self.keys.iter().enumerate().find_map(attempt);

@@ -6,6 +6,7 @@ mod handshake;
 mod messages;
 mod peer;
 mod side;
+mod zero;
 
 pub use handshake::{Agreed, Initiator, MESSAGE_1_LEN, MESSAGE_2_LEN, Offer, Responder, psk};
 pub use messages::{CLOSE, CONFIRM, DATA, Direction, Event, FILLER, REKEY, Receiver, Sender};
