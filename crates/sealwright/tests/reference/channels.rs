@@ -9,14 +9,17 @@ use crate::common::*;
 
 /// The library's side of a new connection, and the directions from it and to it.
 fn connect(rng: &mut Rng) -> (Sealer, Opener, [Direction<'static>; 2]) {
-    let (sender, cipher, chunk_len) = (rng.u8(..2), rng.u8(..2), pick(rng, &[3, 16, 17, 300]));
+    let (sender, cipher, chunk_len) = (rng.u8(..2), rng.u8(..3), pick(rng, &[3, 16, 17, 300]));
+    let context = pick(rng, &[&b""[..], b"\0", b"redis@db1"]);
+    let ciphers = [Cipher::Aes128Gcm, Cipher::ChaChaPoly, Cipher::Aes256Gcm];
     let options = Options::default()
-        .with_cipher([Cipher::Aes128Gcm, Cipher::ChaChaPoly][usize::from(cipher)])
+        .with_cipher(ciphers[usize::from(cipher)])
         .with_rekey_interval(rng.u64(1..1000))
         .with_chunk_len(chunk_len as usize)
         .and_then(|options| options.with_max_message_len(1000));
     let role = [Role::Initiator, Role::Responder][usize::from(sender)];
     let handshake = Handshake::new(&key(), role, options.unwrap()).unwrap();
+    let handshake = handshake.with_context(context);
     let (ours, theirs) = (*handshake.hello(), array(rng));
     let (r_i, r_r) = if sender == 0 {
         (ours, theirs)
@@ -25,7 +28,7 @@ fn connect(rng: &mut Rng) -> (Sealer, Opener, [Direction<'static>; 2]) {
     };
     let direction = |sender| Direction {
         key: KEY,
-        context: b"",
+        context,
         sender,
         cipher,
         chunk_len,

@@ -7,6 +7,8 @@ mod external;
 mod files;
 mod forged;
 mod locked;
+#[cfg(feature = "noise")]
+mod noise;
 mod push;
 mod records;
 mod signed;
