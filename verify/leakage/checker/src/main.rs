@@ -36,7 +36,8 @@ const SCHEMES: &[(&str, RanOn)] = &[
     ("copa", AES),
     ("mee-cbc", AES_AND_SHA),
     ("intermac-padding", UP_TO_AVX2),
-    ("intermac-gcm", AES),
+    ("intermac-gcm128", AES),
+    ("intermac-gcm256", AES),
     ("intermac-chacha", UP_TO_AVX2),
 ];
 
@@ -111,7 +112,9 @@ fn scheme_checks<'a>(
 
 fn ring_checks(binary: &Binary) -> Vec<Check<'_>> {
     let ran_on: RanOn = |ran, cpu| ran.ring && ran.aes_bits == cpu.aes_bits.min(256);
-    let mut checks = scheme_checks(binary, "intermac-gcm", "-ring", ran_on);
+    let mut checks: Vec<_> = (["intermac-gcm128", "intermac-gcm256"].into_iter())
+        .flat_map(|case| scheme_checks(binary, case, "-ring", ran_on))
+        .collect();
     // `ring` detects the CPU in its own way, so only the interpreter can hide features from it.
     checks.retain(|check| !check.name.starts_with("valgrind") || check.name.ends_with("avx2"));
     checks

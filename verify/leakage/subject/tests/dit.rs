@@ -258,7 +258,7 @@ fn mee_cbc() {
 
 #[test]
 fn intermac() {
-    for cipher in [Cipher::Aes128Gcm, Cipher::ChaChaPoly] {
+    for cipher in [Cipher::Aes128Gcm, Cipher::Aes256Gcm, Cipher::ChaChaPoly] {
         let (key, mut out) = (vec![7; cipher.key_len()], [0; 2 * LEN]);
         check!(page =>
             Sender::new(cipher, &page[..key.len()], 127),

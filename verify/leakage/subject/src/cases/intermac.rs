@@ -23,7 +23,7 @@ pub fn padding() {
 
 pub fn cipher(cipher: Cipher) {
     let verdict = |accepted: bool| {
-        if cipher == Cipher::Aes128Gcm {
+        if matches!(cipher, Cipher::Aes128Gcm | Cipher::Aes256Gcm) {
             expect_tag(accepted);
         }
         vec![accepted.into()]

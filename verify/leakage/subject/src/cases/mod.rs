@@ -44,7 +44,8 @@ unsafe extern "C" fn leakage_case(name: *const c_char, backend: *const c_char) {
         b"copa" => copa::copa(),
         b"mee-cbc" => mee_cbc::run(),
         b"intermac-padding" => intermac::padding(),
-        b"intermac-gcm" => intermac::cipher(sealwright::channel::Cipher::Aes128Gcm),
+        b"intermac-gcm128" => intermac::cipher(sealwright::channel::Cipher::Aes128Gcm),
+        b"intermac-gcm256" => intermac::cipher(sealwright::channel::Cipher::Aes256Gcm),
         b"intermac-chacha" => intermac::cipher(sealwright::channel::Cipher::ChaChaPoly),
         _ => faults::run(name),
     }
