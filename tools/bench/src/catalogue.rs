@@ -37,6 +37,7 @@ pub const CATALOGUE: &[(&str, Maker)] = &[
     ("copa-2-threads", |s| vec![copa::on_threads(s, 2)]),
     ("mee-cbc", |s| vec![mee_cbc::ours(s)]),
     ("im-aes128-gcm", |s| vec![intermac::with(s, Cipher::Aes128Gcm)]),
+    ("im-aes256-gcm", |s| vec![intermac::with(s, Cipher::Aes256Gcm)]),
     ("im-chacha-poly", |s| vec![intermac::with(s, Cipher::ChaChaPoly)]),
     ("im-scan", |s| vec![intermac::scan(s)]),
 
