@@ -12,7 +12,7 @@ use crate::ErrorKind;
 pub enum Error {
     /// The incoming bytes are not what the peer's sender would have sent.
     #[error(
-        "the stream is not authentic: it is damaged, or the peer has another key, context, cipher or chunk length, or the same role"
+        "the stream is not authentic: it is damaged or replayed, or the peer of a plain channel has another key, context, cipher or chunk length, or the same role"
     )]
     Rejected,
     /// The stream ended inside a message, or a channel ended without its close.

@@ -20,6 +20,7 @@ pub fn seal(sender: &mut Sender, message: &[u8]) -> Result<Vec<u8>, Error> {
 
 fn model(cipher: Cipher, chunk_len: usize) -> InterMac {
     InterMac {
+        cipher: reference::intermac::Cipher::named(cipher.name()).unwrap(),
         key: (1..).take(cipher.key_len()).collect(),
         chunk_len,
     }

@@ -7,6 +7,10 @@ mod interrupts;
 mod limits;
 #[cfg(target_os = "linux")]
 mod memory;
+#[cfg(feature = "noise")]
+mod noise;
+#[cfg(feature = "noise")]
+mod noise_streams;
 mod outbox;
 mod protocol;
 #[cfg(feature = "tokio")]

@@ -218,7 +218,13 @@ fn a_key_holder_cannot_send_unknown_types_or_bytes_after_a_control() {
         let input = [&[0, 0, 16, 0, 0, 0][..], &[5; 32], server.hello()].concat();
         let secret = derive(key().expose_bytes(), b"sealwright channel\0", &input);
         let key = derive(&secret, b"sealwright channel key\0", &[])[..16].to_vec();
-        let wire = InterMac { key, chunk_len: 16 }.encrypt(0, message);
+        let cipher = reference::intermac::Cipher::Aes128Gcm;
+        let wire = InterMac {
+            cipher,
+            key,
+            chunk_len: 16,
+        }
+        .encrypt(0, message);
         let heard = listen(server.finish(&[5; 32]).unwrap().1, &wire);
         assert_eq!(
             heard,
