@@ -61,3 +61,45 @@ impl Display for Address {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Address, &'static str> {
+        Address::parse(text.into())
+    }
+
+    #[test]
+    fn addresses_as_people_type_them() {
+        for (text, host) in [
+            ("db1:70", "db1"),
+            (" 10.0.0.1:70\r", "10.0.0.1"),
+            ("[::1]:70", "::1"),
+            ("[10.0.0.1]:70", "10.0.0.1"),
+        ] {
+            assert_eq!(parse(text), Ok(Address::Tcp(host.into(), 70)));
+        }
+        for path in ["app.sock", "/run/a:b", "./7000", "a b/c:1"] {
+            assert_eq!(parse(path), Ok(Address::Unix(path.into())));
+        }
+        for text in [
+            "",
+            "7000",
+            ":7000",
+            "db1:",
+            "db1:65536",
+            "db1:ssh",
+            "::1",
+            "::1:70",
+            "[::1]",
+            "[]:70",
+            "10.0.0.1",
+            "localhost",
+            "tcp://db1:70",
+            "d b:70",
+        ] {
+            assert!(parse(text).is_err(), "{text}");
+        }
+    }
+}

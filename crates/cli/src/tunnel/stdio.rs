@@ -1,10 +1,11 @@
 //! One connection, on the standard streams. They may be files or terminals, so threads wait on them.
 
 use std::fs::File;
+use std::future::pending;
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{mem, thread};
+use std::thread;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream, duplex};
 use tokio::runtime::Handle;
@@ -32,49 +33,63 @@ pub async fn run(end: End, keys: Keys) -> Result<()> {
     let ((input, feed), (mut output, tap)) = (duplex(READ_LEN), duplex(READ_LEN));
     let has_failed = Arc::new(AtomicBool::new(false));
     let told = Arc::clone(&has_failed);
-    let mut reading = spawn(move |runtime| read_all(stdin, feed, runtime))?;
+    let reading = spawn(move |runtime| read_all(stdin, feed, runtime))?;
     let writing = spawn(move |runtime| write_all(stdout, tap, &told, runtime))?;
 
-    let (tally, plain) = (
-        Tally::default(),
-        (Box::new(input) as _, Box::new(&mut output) as _),
-    );
-    let carried = tokio::select! {
-        carried = relay(plain, tunnel.wire.halves(), tunnel.channel, end.timing, &tally) => {
-            carried.map_err(failure)
+    let input_failure = async {
+        let (feed, read) = reading.await.expect("the thread does not panic");
+        // This is the thread that the system hands signals to, so it has seen any that came first.
+        signals::obey();
+        if let Err(error) = read {
+            return Failure::about(STDIN, error);
         }
-        Ok(Err(error)) = &mut reading => Err(Failure::about(STDIN, error)),
+        drop(feed);
+        pending().await
     };
-    has_failed.store(carried.is_err(), Ordering::SeqCst);
-    drop((output, tunnel.wire));
-    let written = writing
-        .await
-        .unwrap_or_else(|gone| Err(io::Error::other(gone)));
-    written.map_err(|error| Failure::about(STDOUT, error))?;
-    carried
+    let carrying = async {
+        let (tally, plain) = (
+            Tally::default(),
+            (Box::new(input) as _, Box::new(&mut output) as _),
+        );
+        let carried = tokio::select! {
+            carried = relay(plain, tunnel.wire.halves(), tunnel.channel, end.timing, &tally) => {
+                carried.map_err(failure)
+            }
+            failure = input_failure => Err(failure),
+        };
+        has_failed.store(carried.is_err(), Ordering::SeqCst);
+        drop((output, tunnel.wire));
+        Ok(carried)
+    };
+    let written = async {
+        let written = writing.await.expect("the thread does not panic");
+        written.map_err(|error| Failure::about(STDOUT, error))
+    };
+    tokio::try_join!(carrying, written)?.0
 }
 
-fn spawn(
-    work: impl FnOnce(&Handle) -> io::Result<()> + Send + 'static,
-) -> Result<oneshot::Receiver<io::Result<()>>> {
+fn spawn<T: Send + 'static>(
+    work: impl FnOnce(&Handle) -> T + Send + 'static,
+) -> Result<oneshot::Receiver<T>> {
     let ((done, result), runtime) = (oneshot::channel(), Handle::current());
     let spawned = thread::Builder::new().spawn(move || done.send(work(&runtime)));
     spawned.map(|_| result).map_err(cannot_start)
 }
 
-fn read_all(mut stdin: File, feed: DuplexStream, runtime: &Handle) -> io::Result<()> {
-    // Dropping it would pass for the end of the input.
-    let (mut feed, mut buffer) = (mem::ManuallyDrop::new(feed), vec![0; READ_LEN]);
+/// Gives `feed` back, since dropping it is what tells the relay of a clean end.
+fn read_all(
+    mut stdin: File,
+    mut feed: DuplexStream,
+    runtime: &Handle,
+) -> (DuplexStream, io::Result<()>) {
+    let mut buffer = vec![0; READ_LEN];
     streams::widen(&stdin);
     loop {
-        let len = patiently(&mut stdin, Direction::In, |stdin| stdin.read(&mut buffer))?;
-        if len == 0 {
-            signals::obey();
-            return runtime.block_on(feed.shutdown());
-        }
-        // If nobody takes it, the relay has failed and will say why.
-        if runtime.block_on(feed.write_all(&buffer[..len])).is_err() {
-            return Ok(());
+        let read = patiently(&mut stdin, Direction::In, |stdin| stdin.read(&mut buffer));
+        match read {
+            // If nobody takes it, the relay has failed and will say why.
+            Ok(len @ 1..) if runtime.block_on(feed.write_all(&buffer[..len])).is_ok() => {}
+            _ => return (feed, read.map(drop)),
         }
     }
 }

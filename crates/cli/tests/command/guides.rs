@@ -55,7 +55,7 @@ fn help() {
     let sandbox = Sandbox::empty();
     sandbox.ok(BELONGINGS);
     let subcommands = "keygen,rotate,encrypt,decrypt,verify,inspect,rewrap,rekey,completions,manual,\
-         key,key list,key add,key promote,key retire,key lock,key unlock";
+         key,key list,key add,key promote,key retire,key lock,key unlock,tunnel";
     for subcommand in std::iter::once("").chain(subcommands.split(',')) {
         let help = sandbox.ok(&format!("sealwright {subcommand} --help"));
         let (_, examples) = help.split_once("Examples:\n").unwrap();
