@@ -1,4 +1,4 @@
-//! Sends lines over a channel to a server that prints them.
+//! Sends lines over a Noise channel to a server that prints them.
 //!
 //! ```text
 //! cargo run --example channel -- listen  KEYRING 127.0.0.1:7000
@@ -10,12 +10,17 @@ use std::io::{self, BufRead, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::ExitCode;
 
-use sealwright::channel::{Channel, Options, Role};
-use sealwright::{Key, Keyring};
+use sealwright::Keyring;
+use sealwright::channel::Channel;
+use sealwright::channel::noise::{Initiator, Options, Responder};
 
-fn listen(key: &Key, address: &str) -> io::Result<()> {
+const SERVICE: &str = "lines@example";
+
+fn listen(keyring: &Keyring, address: &str) -> io::Result<()> {
+    let responder = Responder::new(keyring, SERVICE, Options::default())?;
     let (stream, _) = TcpListener::bind(address)?.accept()?;
-    let mut channel = Channel::new(stream, key, Role::Responder, Options::default())?;
+    let mut channel = Channel::accept(stream, &responder)?;
+    eprintln!("the client has key {}", channel.key_id());
     let mut stdout = io::stdout().lock();
     while let Some(line) = channel.recv()? {
         stdout.write_all(&line)?;
@@ -26,10 +31,11 @@ fn listen(key: &Key, address: &str) -> io::Result<()> {
     channel.close_and_wait()
 }
 
-fn connect(key: &Key, address: &str) -> io::Result<()> {
+fn connect(keyring: &Keyring, address: &str) -> io::Result<()> {
+    let initiator = Initiator::new(keyring, SERVICE, Options::default())?;
     let stream = TcpStream::connect(address)?;
     stream.set_nodelay(true)?;
-    let mut channel = Channel::new(stream, key, Role::Initiator, Options::default())?;
+    let mut channel = Channel::connect(stream, &initiator)?;
     for line in io::stdin().lock().split(b'\n') {
         channel.send(&line?)?;
     }
@@ -40,8 +46,8 @@ fn connect(key: &Key, address: &str) -> io::Result<()> {
 fn run() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["listen", keyring, address] => Ok(listen(Keyring::load(keyring)?.primary(), address)?),
-        ["connect", keyring, address] => Ok(connect(Keyring::load(keyring)?.primary(), address)?),
+        ["listen", keyring, address] => Ok(listen(&Keyring::load(keyring)?, address)?),
+        ["connect", keyring, address] => Ok(connect(&Keyring::load(keyring)?, address)?),
         _ => Err("usage: channel listen|connect KEYRING ADDRESS".into()),
     }
 }

@@ -34,6 +34,7 @@ SECTIONS: dict[str, Callable[[Lab], Blocks]] = {
     "inputs": cliffs.inputs,
     "keys": cliffs.keys,
     "command": programs.command,
+    "tunnel": programs.tunnel,
     "python": programs.python,
     "scp": programs.scp,
     "intermac-scp": intermac.scp,

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import statistics
 import sys
 from importlib.metadata import version
 from typing import Any
@@ -52,6 +53,27 @@ def command(lab: Lab) -> Blocks:
         ["age's format: 300 files of 4 KiB", *cells("small", "sealwright_age")],
     ]
     return {"command": table(head, rows)}
+
+
+def tunnel(lab: Lab) -> Blocks:
+    lab.cargo("sealwright-cli")
+    load = [sys.executable, "-B", "tools/bench/reporting/tunnel_load.py"]
+    results = json.loads(lab.output(*load, TARGET / "release/sealwright", lab.rounds(7)))
+
+    def row(label: str, measure: str, places: int, target: str, is_speed: bool) -> list[str]:
+        names = ("sealwright", "spiped", "stunnel", "direct")
+        ours, *others = (statistics.median(results[name][measure]) for name in names)
+        ratios = figures(ours / peer for peer in others[:2]) if is_speed else ""
+        return [label, *(figure(value, places) for value in (ours, *others)), ratios, target]
+
+    head = ["", "Sealwright", "spiped", "stunnel", "no tunnel", "against both", "target"]
+    rows = [
+        row("one stream, GB/s", "stream", 2, "3 / 1.2", True),
+        row("new connections a second", "connections", 0, "3 times spiped", True),
+        row("KiB for an idle connection", "idle_memory", 0, "at most 64", False),
+        row("round trip of 64 bytes, µs", "round_trip", 0, "", False),
+    ]
+    return {"tunnel": table(head, rows)}
 
 
 def run_scp(lab: Lab, size: int, rounds: int, *ciphers: str) -> Any:

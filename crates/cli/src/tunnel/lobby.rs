@@ -43,7 +43,8 @@ impl<T: Send + 'static> Lobby<T> {
     }
 
     pub fn enter(&mut self, peer: Peer, handshake: impl Future<Output = T> + Send + 'static) {
-        let (task, since) = (self.tasks.spawn(handshake), Instant::now());
+        // Boxed, since spawning moves it many times.
+        let (task, since) = (self.tasks.spawn(Box::pin(handshake)), Instant::now());
         self.arrivals += 1;
         self.places.insert(task.id(), self.arrivals);
         self.guests

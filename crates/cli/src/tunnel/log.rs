@@ -16,6 +16,8 @@ pub const WINDOW: Duration = Duration::from_secs(10);
 const BURST: u64 = 5;
 /// How many lines may wait to be written.
 const QUEUE: usize = 4096;
+/// How long lines gather after a write. Waking the writer for each one slows new connections.
+const GATHER: Duration = Duration::from_millis(10);
 
 pub struct Log {
     lines: SyncSender<String>,
@@ -38,6 +40,7 @@ impl Log {
                     .collect();
                 // If it is closed, there is nobody left to tell.
                 let _ = io::stderr().write_all(text.as_bytes());
+                thread::sleep(GATHER);
             }
         })?;
         Ok(Self {
