@@ -27,7 +27,7 @@ pub fn uninterrupted<T>(step: impl FnOnce() -> T) -> T {
 }
 
 #[cfg(unix)]
-pub use unix::{leave_to_server, listen, obey, watch_children};
+pub use unix::{leave_to_caller, listen, obey, watch_children};
 
 #[cfg(not(unix))]
 pub fn listen() {}
@@ -41,7 +41,7 @@ pub fn watch_children() {}
 #[cfg(unix)]
 mod unix {
     use std::io;
-    use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+    use std::sync::atomic::{AtomicUsize, Ordering};
     use std::sync::{Arc, LazyLock, Once, TryLockError, mpsc};
     use std::time::{Duration, Instant};
     use std::{process, thread};
@@ -59,15 +59,20 @@ mod unix {
 
     static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
-    static IS_SERVING: AtomicBool = AtomicBool::new(false);
+    /// A bit for each signal that ends nothing.
+    static LEFT: AtomicUsize = AtomicUsize::new(0);
 
-    /// From now on `SIGHUP` and `SIGTERM` end nothing, since the caller has handlers for them.
-    pub fn leave_to_server() {
-        IS_SERVING.store(true, Ordering::SeqCst);
+    /// From now on `signal` ends nothing, since `install` gives it a handler of the caller's.
+    pub fn leave_to_caller<T>(signal: i32, install: impl FnOnce() -> T) -> T {
+        // First, so that it still sees which signals the parent had us ignore.
+        listen();
+        let installed = install();
+        LEFT.fetch_or(1 << signal, Ordering::SeqCst);
+        installed
     }
 
     fn is_fatal(signal: &i32) -> bool {
-        !(matches!(*signal, SIGHUP | SIGTERM) && IS_SERVING.load(Ordering::SeqCst))
+        LEFT.load(Ordering::SeqCst) & (1 << signal) == 0
     }
 
     /// Starts handling signals. Where that fails they keep their default, which ends the process.

@@ -78,6 +78,7 @@ impl Connections {
         let connection = self.open.remove(&id)?;
         let (how, cause) = match (ended, connection.verdict) {
             (Ok((_, Ok(()))), _) => ("closed", String::new()),
+            (Ok((_, Err(fault @ Fault::Left(_)))), _) => ("closed", format!(": {fault}")),
             (Ok((_, Err(fault))), _) => ("reset", format!(": {fault}")),
             (Err(_), Some(verdict)) => ("reset", format!(": {verdict}")),
             (Err(error), None) => ("reset", format!(": {error}")),

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 use super::Address;
 use super::fault::Fault;
 use super::relay::{Tally, Timing, relay};
-use super::socket::{Plain, Socket};
+use super::socket::{Load, Socket};
 use crate::args;
 use crate::failure::Failure;
 use crate::keys::{Keyrings, Loader, Origin};
@@ -49,7 +49,7 @@ pub struct Tunnel {
     pub wire: Socket,
     pub channel: (Sealer, Opener),
     /// A responder has yet to dial it.
-    plain: Option<Plain>,
+    plain: Option<Socket>,
 }
 
 impl End {
@@ -77,13 +77,10 @@ impl End {
     pub async fn open(&self, keys: &Keys, arrived: Socket) -> Result<Tunnel, Fault> {
         match self.role {
             Role::Responder => keys.shake(arrived).await,
-            Role::Initiator => {
-                let plain = Some(Plain::new(arrived).map_err(Fault::PlainIn)?);
-                Ok(Tunnel {
-                    plain,
-                    ..self.reach(keys).await?
-                })
-            }
+            Role::Initiator => Ok(Tunnel {
+                plain: Some(arrived),
+                ..self.reach(keys).await?
+            }),
         }
     }
 
@@ -93,8 +90,8 @@ impl End {
         let late = |_| Fault::Handshake(channel::Error::TimedOut.into());
         let _turn = timeout_at(deadline, self.dials.acquire())
             .await
-            .map_err(late)?;
-        let wire = self.dial(deadline).await?;
+            .map_err(|_| Fault::NoTurn)?;
+        let wire = self.dial(Load::Tunnel, deadline).await?;
         timeout_at(deadline, keys.shake(wire)).await.map_err(late)?
     }
 
@@ -103,19 +100,21 @@ impl End {
         let mut plain = match tunnel.plain {
             Some(plain) => plain,
             None => {
-                let target = self.dial(Instant::now() + self.handshake_timeout).await?;
-                Plain::new(target).map_err(Fault::PlainIn)?
+                self.dial(Load::Plain, Instant::now() + self.handshake_timeout)
+                    .await?
             }
         };
         let wire = tunnel.wire.halves();
-        relay(plain.halves(), wire, tunnel.channel, self.timing, tally).await?;
-        plain.finish();
-        Ok(())
+        let carried = relay(plain.halves(), wire, tunnel.channel, self.timing, tally).await;
+        if let Ok(()) | Err(Fault::Left(_)) = carried {
+            plain.finish();
+        }
+        carried
     }
 
-    async fn dial(&self, deadline: Instant) -> Result<Socket, Fault> {
+    async fn dial(&self, load: Load, deadline: Instant) -> Result<Socket, Fault> {
         // Boxed, or every connection would keep room for it.
-        let dialled = Box::pin(timeout_at(deadline, Socket::dial(&self.to))).await;
+        let dialled = Box::pin(timeout_at(deadline, Socket::dial(&self.to, load))).await;
         (dialled.unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into())))
             .map_err(|error| Fault::Dial(self.to.clone(), error))
     }

@@ -11,6 +11,8 @@ use super::Address;
 #[derive(Debug)]
 pub enum Fault {
     Dial(Address, io::Error),
+    /// Other handshakes took up all of the time for this one.
+    NoTurn,
     Handshake(io::Error),
     /// Reading from the program failed.
     PlainIn(io::Error),
@@ -18,12 +20,23 @@ pub enum Fault {
     PlainOut(io::Error),
     WireIn(io::Error),
     WireOut(io::Error),
+    /// The peer went away after its close, and had no ear for our filler or our close. The program
+    /// has all that was sent to it, and is told as TCP would tell it: by the failure of a later write.
+    Left(io::Error),
     Opening(channel::Error),
     Sealing(channel::Error),
     Silent(Duration),
 }
 
 impl Fault {
+    /// A failed write to the wire.
+    pub fn of_write(error: io::Error, had_data: bool) -> Self {
+        match had_data {
+            true => Self::WireOut(error),
+            false => Self::Left(error),
+        }
+    }
+
     pub fn kind(&self) -> ErrorKind {
         match self {
             Self::Handshake(error) => {
@@ -41,6 +54,9 @@ impl Display for Fault {
         const DAMAGED: &str = "the tunnel's bytes are not authentic: they were damaged or replayed";
         match self {
             Self::Dial(address, error) => write!(f, "cannot reach {address}: {error}"),
+            Self::NoTurn => {
+                f.write_str("it waited too long behind other handshakes (--max-handshakes)")
+            }
             Self::Handshake(error) => match error.get_ref().and_then(|it| it.downcast_ref()) {
                 Some(channel::Error::Truncated) => {
                     f.write_str("the peer left during the handshake")
@@ -52,6 +68,9 @@ impl Display for Fault {
                 write!(f, "the plain connection failed: {error}")
             }
             Self::WireIn(error) | Self::WireOut(error) => write!(f, "the tunnel was cut: {error}"),
+            Self::Left(error) => {
+                write!(f, "the peer left before both directions had ended: {error}")
+            }
             Self::Opening(channel::Error::Truncated) => {
                 f.write_str("the tunnel was cut; the log of its other end may say why")
             }

@@ -4,10 +4,10 @@ use std::fmt::{self, Display};
 use std::io;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::TcpListener;
 
 use super::Address;
-use super::socket::Socket;
+use super::socket::{Load, Socket, unconnected};
 
 /// The system lowers this to its own limit.
 const BACKLOG: u32 = 4096;
@@ -20,12 +20,12 @@ pub enum Listener {
 
 impl Listener {
     /// Listens on the first of the host's addresses that works, and tells which that is.
-    pub async fn bind(address: &Address) -> io::Result<(Self, Address)> {
+    pub async fn bind(address: &Address, load: Load) -> io::Result<(Self, Address)> {
         match address {
             Address::Tcp(host, port) => {
                 let mut bound = Err(io::ErrorKind::AddrNotAvailable.into());
                 for address in tokio::net::lookup_host((&**host, *port)).await? {
-                    bound = bind_tcp(address);
+                    bound = bind_tcp(address, load);
                     // Another program there would get some of the clients.
                     if !(bound.as_ref()).is_err_and(|it| it.kind() != io::ErrorKind::AddrInUse) {
                         break;
@@ -49,7 +49,7 @@ impl Listener {
         match self {
             Self::Tcp(listener) => {
                 let (stream, address) = listener.accept().await?;
-                Ok((Socket::tcp(stream), Peer::Host(address)))
+                Ok((Socket::Tcp(stream), Peer::Host(address)))
             }
             #[cfg(unix)]
             Self::Unix(listener) => {
@@ -61,11 +61,8 @@ impl Listener {
     }
 }
 
-fn bind_tcp(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = match address {
-        SocketAddr::V4(_) => TcpSocket::new_v4()?,
-        SocketAddr::V6(_) => TcpSocket::new_v6()?,
-    };
+fn bind_tcp(address: SocketAddr, load: Load) -> io::Result<TcpListener> {
+    let socket = unconnected(address, load)?;
     // For a restart. On Windows it would let another program take the port.
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;

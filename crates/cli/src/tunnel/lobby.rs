@@ -1,19 +1,13 @@
 //! The handshakes under way, and which one gives way when there are too many.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
 
 use tokio::task::{AbortHandle, Id, JoinSet};
-use tokio::time::Instant;
 
 use super::listener::Peer;
 
-/// A client needs one round trip, so whoever takes longer than this is the first to go.
-const SLOW: Duration = Duration::from_secs(2);
-
 struct Guest {
     peer: Peer,
-    since: Instant,
     task: AbortHandle,
 }
 
@@ -44,20 +38,21 @@ impl<T: Send + 'static> Lobby<T> {
 
     pub fn enter(&mut self, peer: Peer, handshake: impl Future<Output = T> + Send + 'static) {
         // Boxed, since spawning moves it many times.
-        let (task, since) = (self.tasks.spawn(Box::pin(handshake)), Instant::now());
+        let task = self.tasks.spawn(Box::pin(handshake));
         self.arrivals += 1;
         self.places.insert(task.id(), self.arrivals);
-        self.guests
-            .insert(self.arrivals, Guest { peer, since, task });
+        self.guests.insert(self.arrivals, Guest { peer, task });
         *self.parties.entry(peer.party()).or_default() += 1;
     }
 
-    /// Ends the oldest handshake if it is slow, and else the oldest of the party that has the most.
-    /// Refusing the newest would let strangers who say nothing keep every client out.
+    /// Ends the oldest handshake of a party that has over a quarter of them, or else the oldest of all.
+    ///
+    /// Refusing the newest would let silent strangers keep every client out. Always picking the
+    /// largest party would let strangers from many addresses turn a client's burst against itself.
     pub fn push_one_out(&mut self) {
-        let most = self.parties.values().max();
+        let largest = self.parties.values().max().copied().unwrap_or(0);
         let should_go = |guest: &&Guest| {
-            guest.since.elapsed() >= SLOW || self.parties.get(&guest.peer.party()) == most
+            4 * largest <= self.guests.len() || self.parties[&guest.peer.party()] == largest
         };
         if let Some(guest) = self.guests.values().find(should_go) {
             guest.task.abort();
@@ -89,32 +84,32 @@ impl<T: Send + 'static> Lobby<T> {
 mod tests {
     use super::*;
 
-    #[tokio::test(start_paused = true)]
-    async fn the_slow_go_first_and_then_the_party_with_the_most() {
+    /// Who is pushed out first, of these in their order of arrival.
+    async fn victim(addresses: impl IntoIterator<Item = String>) -> String {
         let mut lobby = Lobby::<()>::new();
-        let enter = |lobby: &mut Lobby<()>, address: &str| {
+        for address in addresses {
             lobby.enter(Peer::Host(address.parse().unwrap()), std::future::pending());
-        };
-        enter(&mut lobby, "192.0.2.9:1");
-        tokio::time::advance(SLOW).await;
-        for address in [
-            "192.0.2.1:1",
-            "192.0.2.2:1",
-            "[2001:db8::1]:1",
-            "[::ffff:192.0.2.2]:2",
-            "[2001:db8::2]:1",
-            "[2001:db8::3]:1",
-        ] {
-            enter(&mut lobby, address);
         }
-        let mut order = Vec::new();
-        while lobby.len() > 0 {
-            lobby.push_one_out();
-            order.push(lobby.next().await.unwrap().0.to_string());
-        }
-        let expected = "192.0.2.9:1 [2001:db8::1]:1 192.0.2.2:1 [2001:db8::2]:1 \
-                        192.0.2.1:1 192.0.2.2:2 [2001:db8::3]:1";
-        assert_eq!(order.join(" "), expected);
+        lobby.push_one_out();
+        let (peer, _) = lobby.next().await.unwrap();
+        lobby.clear().await;
         assert!(lobby.guests.is_empty() && lobby.places.is_empty() && lobby.parties.is_empty());
+        peer.to_string()
+    }
+
+    #[tokio::test]
+    async fn a_flood_from_one_network_pushes_out_only_itself() {
+        let client = || ["192.0.2.1:1".to_string()].into_iter();
+        let flood = (1..9).map(|host| format!("[2001:db8::{host}]:1"));
+        assert_eq!(victim(client().chain(flood)).await, "[2001:db8::1]:1");
+        let flood = (1..9).map(|port| format!("[::ffff:192.0.2.2]:{port}"));
+        assert_eq!(victim(client().chain(flood)).await, "192.0.2.2:1");
+    }
+
+    #[tokio::test]
+    async fn strangers_from_many_addresses_go_before_a_clients_burst() {
+        let strangers = (2..100).map(|host| format!("192.0.2.{host}:1"));
+        let burst = (1..20).map(|port| format!("192.0.2.1:{port}"));
+        assert_eq!(victim(strangers.chain(burst)).await, "192.0.2.2:1");
     }
 }

@@ -20,12 +20,13 @@ use std::{io, panic, thread};
 
 use sealwright::channel::noise::Options;
 use sealwright::channel::{self, Role};
-use tokio::runtime::Builder;
+use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Semaphore;
 
 pub use self::address::Address;
 use self::end::End;
 use self::limits::Limits;
+use self::orders::{Order, Orders};
 pub use self::relay::Rate;
 use self::relay::Timing;
 use crate::args::tunnel::{Common, Tunnel};
@@ -89,16 +90,22 @@ pub fn run(command: Tunnel) -> Result<()> {
         dials: Semaphore::new(limits.handshakes),
         key_source: common.keys,
     };
-    let keys = end.load_keys(Loader::new(
-        listen.is_none().then(|| streams::or_stdin(None)),
-    ))?;
-    match listen {
-        Some(listen) => {
-            let serving = server::run(end, keys, listen, limits, common.drain_timeout);
-            block_on(Builder::new_multi_thread(), serving)
-        }
-        None => block_on(Builder::new_current_thread(), stdio::run(end, keys)),
+    if end.timing.pace.is_some() {
+        relay::alarm::start().map_err(cannot_start)?;
     }
+    let Some(listen) = listen else {
+        let keys = end.load_keys(Loader::new([streams::or_stdin(None)]))?;
+        return block_on(start(Builder::new_current_thread())?, stdio::run(end, keys));
+    };
+    let runtime = start(Builder::new_multi_thread())?;
+    // Before the keys, which may be slow to come: a reload must not kill a server that is starting.
+    let reloads =
+        runtime.block_on(async { Orders::listen(Order::Reload).map_err(cannot_start) })?;
+    let keys = end.load_keys(Loader::new(None))?;
+    block_on(
+        runtime,
+        server::run(end, keys, reloads, listen, limits, common.drain_timeout),
+    )
 }
 
 fn options(
@@ -113,18 +120,17 @@ fn options(
     cipher.map_or(Ok(options), |cipher| options.with_cipher(cipher))
 }
 
+fn start(mut builder: Builder) -> Result<Runtime> {
+    // Tokio panics if the system gives it no thread at all.
+    let probe = thread::Builder::new().spawn(|| ());
+    drop(probe.map_err(cannot_start)?.join());
+    builder.enable_all().build().map_err(cannot_start)
+}
+
 fn block_on(
-    mut builder: Builder,
+    runtime: Runtime,
     work: impl Future<Output = Result<()>> + Send + 'static,
 ) -> Result<()> {
-    // Tokio panics if the system gives it no thread at all.
-    drop(
-        thread::Builder::new()
-            .spawn(|| ())
-            .map_err(cannot_start)?
-            .join(),
-    );
-    let runtime = builder.enable_all().build().map_err(cannot_start)?;
     // As a task, it hands a new connection to the thread that it runs on.
     let result = runtime.block_on(runtime.spawn(work));
     // A look-up that hangs must not keep the process.

@@ -2,50 +2,40 @@
 
 use std::io;
 
+#[derive(Clone, Copy)]
 pub enum Order {
-    /// `SIGHUP`.
+    /// `SIGHUP`. It counts under `nohup` too, since here it ends nothing.
     Reload,
     /// `SIGTERM`.
     Stop,
 }
 
-#[cfg(unix)]
-pub struct Orders([tokio::signal::unix::Signal; 2]);
+/// One kind of signal, which from now on no longer ends the process.
+pub struct Orders(#[cfg(unix)] tokio::signal::unix::Signal);
 
 #[cfg(unix)]
 impl Orders {
-    /// `SIGHUP` counts under `nohup` too, since here it ends nothing.
-    pub fn listen() -> io::Result<Self> {
+    pub fn listen(order: Order) -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        // First, so that it still sees which signals the parent had us ignore.
-        crate::signals::listen();
-        let orders = Self([
-            signal(SignalKind::hangup())?,
-            signal(SignalKind::terminate())?,
-        ]);
-        crate::signals::leave_to_server();
-        Ok(orders)
+        let kind = match order {
+            Order::Reload => SignalKind::hangup(),
+            Order::Stop => SignalKind::terminate(),
+        };
+        crate::signals::leave_to_caller(kind.as_raw_value(), || signal(kind).map(Self))
     }
 
-    pub async fn next(&mut self) -> Order {
-        let [hangup, terminate] = &mut self.0;
-        tokio::select! {
-            _ = hangup.recv() => Order::Reload,
-            _ = terminate.recv() => Order::Stop,
-        }
+    pub async fn next(&mut self) {
+        self.0.recv().await;
     }
 }
 
 #[cfg(not(unix))]
-pub struct Orders;
-
-#[cfg(not(unix))]
 impl Orders {
-    pub fn listen() -> io::Result<Self> {
-        Ok(Self)
+    pub fn listen(_: Order) -> io::Result<Self> {
+        Ok(Self())
     }
 
-    pub async fn next(&mut self) -> Order {
+    pub async fn next(&mut self) {
         std::future::pending().await
     }
 }

@@ -16,7 +16,7 @@ use super::lobby::Lobby;
 use super::log::{self, Log};
 use super::orders::{Order, Orders};
 use super::reload::Reloader;
-use super::socket::{Plain, Socket};
+use super::socket::{Load, Socket};
 use super::{Address, cannot_start};
 use crate::failure::{Failure, Result};
 use crate::streams;
@@ -41,15 +41,19 @@ struct Server {
 pub async fn run(
     end: End,
     keys: Keys,
+    reloads: Orders,
     listen: Address,
     limits: Limits,
     drain: Duration,
 ) -> Result<()> {
     let end = Arc::new(end);
-    let orders = Orders::listen().map_err(cannot_start)?;
-    let reloader = Reloader::start(Arc::clone(&end)).map_err(cannot_start)?;
+    let stops = Orders::listen(Order::Stop).map_err(cannot_start)?;
     let log = Log::start().map_err(cannot_start)?;
-    let (listener, address) = (Listener::bind(&listen).await)
+    let load = match end.role {
+        Role::Initiator => Load::Plain,
+        Role::Responder => Load::Tunnel,
+    };
+    let (listener, address) = (Listener::bind(&listen, load).await)
         .map_err(|error| Failure::about(format_args!("cannot listen on {listen}"), error))?;
     if listen.is_any_port() {
         streams::print(format!("{address}\n"))?;
@@ -64,7 +68,7 @@ pub async fn run(
         log,
     };
     server.announce(&address, limits);
-    server.serve(orders, reloader, drain).await;
+    server.serve(reloads, stops, drain).await;
     server.stop().await;
     Ok(())
 }
@@ -102,7 +106,8 @@ impl Server {
         }
     }
 
-    async fn serve(&mut self, mut orders: Orders, mut reloader: Reloader, drain: Duration) {
+    async fn serve(&mut self, mut reloads: Orders, mut stops: Orders, drain: Duration) {
+        let mut reloader = Reloader::new(Arc::clone(&self.end));
         let mut windows = interval_at(Instant::now() + log::WINDOW, log::WINDOW);
         let (mut rest, mut deadline) = (None, None);
         while self.listener.is_some() || self.lobby.len() + self.connections.len() > 0 {
@@ -116,15 +121,15 @@ impl Server {
                 Some((peer, result)) = self.lobby.next() => self.admit(peer, result),
                 Some(line) = self.connections.next() => self.log.line(line),
                 Some(keys) = reloader.next() => self.change_keys(keys),
-                order = orders.next() => match order {
-                    Order::Reload => reloader.ask(),
-                    Order::Stop if deadline.is_some() => return,
-                    Order::Stop => {
-                        (self.listener, deadline) = (None, Some(Instant::now() + drain));
-                        let open = self.connections.len();
-                        self.log.line(format_args!("no longer listening; connections still open: {open}"));
+                () = reloads.next() => self.log.line(reloader.ask()),
+                () = stops.next() => {
+                    if self.listener.take().is_none() {
+                        return;
                     }
-                },
+                    deadline = Some(Instant::now() + drain);
+                    let open = self.connections.len();
+                    self.log.line(format_args!("no longer listening; connections still open: {open}"));
+                }
                 _ = windows.tick() => self.log.sum_up(),
                 () = maybe(rest.map(sleep_until)) => rest = None,
                 () = maybe(deadline.map(sleep_until)) => return,
@@ -140,7 +145,6 @@ impl Server {
     fn greet(&mut self, socket: Socket, peer: Peer) {
         let count = self.lobby.len() + self.connections.len();
         if self.end.role == Role::Initiator && count >= self.limits.connections {
-            drop(Plain::new(socket));
             return self.log.refusal(Some(peer), FULL);
         }
         let (end, keys) = (Arc::clone(&self.end), self.keys.clone());

@@ -1,18 +1,69 @@
 //! Connections over TCP and Unix sockets.
 
+use std::future::pending;
 use std::io;
+use std::net::SocketAddr;
+use std::pin::Pin;
 use std::time::Duration;
 
 use socket2::{SockRef, TcpKeepalive};
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
+use tokio::io::{AsyncRead, AsyncWrite, DuplexStream, Interest};
 #[cfg(unix)]
 use tokio::net::UnixStream;
+use tokio::net::{TcpSocket, TcpStream, lookup_host};
 
 use super::Address;
 
-pub type Reader<'a> = Box<dyn AsyncRead + Send + Unpin + 'a>;
+pub type Reader<'a> = Box<dyn Input + 'a>;
 pub type Writer<'a> = Box<dyn AsyncWrite + Send + Unpin + 'a>;
+
+pub trait Input: AsyncRead + Send + Unpin {
+    /// Waits for a failure after the end of the input, when no read would report it.
+    fn failure(&mut self) -> Pin<Box<dyn Future<Output = io::Error> + Send + '_>> {
+        Box::pin(pending())
+    }
+}
+
+impl Input for tokio::net::tcp::ReadHalf<'_> {
+    fn failure(&mut self) -> Pin<Box<dyn Future<Output = io::Error> + Send + '_>> {
+        // The error itself stays in the socket, for a write that is under way.
+        Box::pin(async {
+            let ready = self.ready(Interest::ERROR).await;
+            ready.err().unwrap_or(io::ErrorKind::ConnectionReset.into())
+        })
+    }
+}
+
+#[cfg(unix)]
+impl Input for tokio::net::unix::ReadHalf<'_> {}
+
+impl Input for DuplexStream {}
+
+/// What a socket carries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Load {
+    Tunnel,
+    Plain,
+}
+
+/// A socket to connect or to listen on, whose options accepted sockets inherit.
+///
+/// Unless a plain one is [finished](Socket::finish) it ends in a reset, even if this process is killed.
+/// The system cannot do that for a Unix socket.
+pub fn unconnected(address: SocketAddr, load: Load) -> io::Result<TcpSocket> {
+    let socket = match address {
+        SocketAddr::V4(_) => TcpSocket::new_v4()?,
+        SocketAddr::V6(_) => TcpSocket::new_v6()?,
+    };
+    // Filler watches only the tunnel, and only until its close.
+    let probes = TcpKeepalive::new().with_time(Duration::from_secs(60));
+    SockRef::from(&socket).set_tcp_keepalive(&probes)?;
+    socket.set_nodelay(true)?;
+    if load == Load::Plain {
+        SockRef::from(&socket).set_linger(Some(Duration::ZERO))?;
+    }
+    Ok(socket)
+}
 
 pub enum Socket {
     Tcp(TcpStream),
@@ -22,9 +73,18 @@ pub enum Socket {
 
 impl Socket {
     /// It waits as long as the system does, so give it a time limit.
-    pub async fn dial(address: &Address) -> io::Result<Self> {
+    pub async fn dial(address: &Address, load: Load) -> io::Result<Self> {
         match address {
-            Address::Tcp(host, port) => Ok(Self::tcp(TcpStream::connect((&**host, *port)).await?)),
+            Address::Tcp(host, port) => {
+                let mut failure = io::ErrorKind::AddrNotAvailable.into();
+                for address in lookup_host((&**host, *port)).await? {
+                    match async { unconnected(address, load)?.connect(address).await }.await {
+                        Ok(stream) => return Ok(Self::Tcp(stream)),
+                        Err(error) => failure = error,
+                    }
+                }
+                Err(failure)
+            }
             #[cfg(unix)]
             Address::Unix(path) => loop {
                 match UnixStream::connect(path).await {
@@ -38,15 +98,6 @@ impl Socket {
             #[cfg(not(unix))]
             Address::Unix(_) => Err(io::ErrorKind::Unsupported.into()),
         }
-    }
-
-    pub fn tcp(stream: TcpStream) -> Self {
-        // An option fails only on a connection that is over, and its first read says so.
-        let _ = stream.set_nodelay(true);
-        // Filler watches only the tunnel, and only until its close.
-        let probes = TcpKeepalive::new().with_time(Duration::from_secs(60));
-        let _ = SockRef::from(&stream).set_tcp_keepalive(&probes);
-        Self::Tcp(stream)
     }
 
     pub fn halves(&mut self) -> (Reader<'_>, Writer<'_>) {
@@ -63,33 +114,11 @@ impl Socket {
         }
     }
 
-    fn set_linger(&self, linger: Option<Duration>) -> io::Result<()> {
-        match self {
-            Self::Tcp(stream) => SockRef::from(stream).set_linger(linger),
-            // The system has no way to reset one.
-            #[cfg(unix)]
-            Self::Unix(_) => Ok(()),
-        }
-    }
-}
-
-/// A program's own connection. Unless it is [finished](Self::finish) it ends in a reset, even if
-/// this process is killed.
-pub struct Plain(Socket);
-
-impl Plain {
-    pub fn new(socket: Socket) -> io::Result<Self> {
-        socket.set_linger(Some(Duration::ZERO))?;
-        Ok(Self(socket))
-    }
-
-    pub fn halves(&mut self) -> (Reader<'_>, Writer<'_>) {
-        self.0.halves()
-    }
-
-    /// Closes it, and lets the system deliver what is left.
+    /// Closes a plain one, and lets the system deliver what is left.
     pub fn finish(self) {
-        // Some systems refuse options once both directions have ended, and then nothing is left.
-        let _ = self.0.set_linger(None);
+        if let Self::Tcp(stream) = &self {
+            // Some systems refuse options once both directions have ended, and then nothing is left.
+            let _ = SockRef::from(stream).set_linger(None);
+        }
     }
 }

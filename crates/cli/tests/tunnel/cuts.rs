@@ -155,3 +155,32 @@ fn a_server_that_stalls_in_the_handshake_costs_one_connection() {
     is_turned_away(&client);
     client.logs("the handshake took too long");
 }
+
+#[test]
+fn a_reset_after_a_half_close_frees_both_ends() {
+    let site = Site::new();
+    let (client, server) = site.both("--peer-timeout 1h --pace 100K");
+    let (near, far) = site.through(&client);
+    near.shutdown(Shutdown::Write).unwrap();
+    assert_eq!(until_end(&far), b"");
+    reset(near);
+    client.logs("the plain connection failed");
+    server.logs("the peer left before both directions had ended");
+    assert!((0..100_000).any(|_| (&far).write_all(&[0; 10_000]).is_err()));
+}
+
+#[test]
+fn a_whole_stream_reaches_a_slow_reader_although_its_sender_has_left() {
+    let site = Site::new();
+    socket2::SockRef::from(&site.target)
+        .set_recv_buffer_size(1)
+        .unwrap();
+    let (server, data) = (site.serve("--pace 100K"), bytes(1, 16_000));
+    let (mut peer, far) = (site.peer(&server), site.accept());
+    peer.stream.set_nodelay(true).unwrap();
+    peer.send(&data).and(peer.close()).unwrap();
+    far.peek(&mut [0]).unwrap();
+    drop(peer);
+    server.logs("the peer left before both directions had ended");
+    assert!(until_end(far) == data);
+}

@@ -110,17 +110,41 @@ fn a_locked_keyring_and_a_key_command_are_read_again_even_under_nohup() {
 }
 
 #[test]
-fn a_key_command_that_hangs_holds_up_no_connection() {
+fn a_reading_that_hangs_holds_up_nothing_and_brings_no_key_back() {
     let site = Site::new();
-    site.ok("mkfifo pipe; ln -s keys source");
-    let server = site
-        .start(&site.serve_command("--key-command 'echo asked >&2; cat source' --service test"));
+    site.ok("mkfifo pipe; ln -s keys source; cp keys old");
+    let command =
+        "--key-command 'file=$(readlink source); echo asked >&2; cat $file' --service test";
+    let server = site.start(&site.serve_command(command));
+    let client = site.connect(&server.address, KEYS);
     site.ok("ln -sf pipe source");
     server.signal(Signal::HUP);
     server.logs_times("asked", 2);
-    site.through(&site.connect(&server.address, KEYS));
-    site.ok("cat keys > pipe");
-    server.logs("read the keyring again");
+    let (near, _far) = site.through(&client);
+
+    site.ok("sealwright keygen -o new; ln -sf new source");
+    server.reload();
+    server.logs("earlier readings that have not ended: 1");
+    until_reset(near);
+    let threads = || {
+        std::fs::read_dir(format!("/proc/{}/task", server.child.id()))
+            .unwrap()
+            .count()
+    };
+    let hanging = threads();
+    site.ok("cat old > pipe");
+    eventually(|| (threads() < hanging).then_some(())).unwrap();
+    is_turned_away(&client);
+    assert_eq!(server.log().matches("read the keyring again").count(), 1);
+}
+
+#[test]
+fn a_reload_while_the_keys_are_first_read_is_obeyed() {
+    let site = Site::new();
+    let command =
+        "--key-command 'mkdir once 2> /dev/null && kill -HUP $PPID; cat keys' --service test";
+    site.start(&site.serve_command(command))
+        .logs("read the keyring again");
 }
 
 #[test]

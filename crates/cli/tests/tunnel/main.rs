@@ -7,6 +7,7 @@
 mod carrying;
 mod cuts;
 mod keys;
+mod memory;
 mod other_peers;
 mod rig;
 mod starting;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::secret::Secret;
+use super::secret::{REKEY_STACK, Secret, scrubbed};
 use super::{CLOSE, Cipher, DATA, Error, FILLER, Options, REKEY};
 use crate::KeyId;
 use crate::intermac::Receiver;
@@ -124,8 +124,10 @@ impl Opener {
     }
 
     fn rekey(&mut self) -> Result<(), Error> {
-        self.secret = self.secret.next();
-        self.receiver.rekey(self.secret.cipher(self.cipher)?)
+        scrubbed::<REKEY_STACK, _>(|| {
+            self.secret = self.secret.next();
+            self.receiver.rekey(self.secret.cipher(self.cipher)?)
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::secret::Secret;
+use super::secret::{REKEY_STACK, Secret, scrubbed};
 use super::{CLOSE, DATA, Error, FILLER, Options, REKEY};
 use crate::intermac::{self, Sender};
 use crate::platform::{self, Process};
@@ -135,7 +135,8 @@ impl Sealer {
             || self.sealed >= self.options.rekey_interval.max(1)
             || self.term.is_some_and(Term::is_over)
         {
-            let next = Self::new(self.secret.next(), self.options, self.process)?;
+            let next = || Self::new(self.secret.next(), self.options, self.process);
+            let next = scrubbed::<REKEY_STACK, _>(next)?;
             self.append(REKEY, &[], out)?;
             *self = next.with_period(self.term.map(|term| term.len));
         }

@@ -6,6 +6,25 @@ use super::{Cipher, Error};
 use crate::Key;
 use crate::intermac::{self, ChunkCipher};
 
+/// The stack that a step of a Noise handshake may leave secrets on, and that a change of key may.
+#[cfg(feature = "noise")]
+pub(super) const HANDSHAKE_STACK: usize = 64 * KIB;
+pub(super) const REKEY_STACK: usize = 16 * KIB;
+/// Unoptimised code takes several times as much.
+const KIB: usize = if cfg!(debug_assertions) { 4096 } else { 1024 };
+
+/// Runs `work`, and wipes `DEPTH` bytes of the stack that it ran on. Keys are made there before they
+/// are boxed, and a copy that stayed would open a connection that is long over.
+pub(super) fn scrubbed<const DEPTH: usize, T>(work: impl FnOnce() -> T) -> T {
+    #[inline(never)]
+    fn apart<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+    let result = apart(work);
+    zeroize::zeroize_stack::<DEPTH>();
+    result
+}
+
 /// Which channel a secret belongs to. That decides how it derives others, and the types of message.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {

@@ -2,6 +2,7 @@
 //!
 //! Each direction writes all of one read before the next, so a slow reader stops its own sender.
 
+pub mod alarm;
 mod pace;
 mod receive;
 mod send;
@@ -48,8 +49,8 @@ pub struct Tally {
     pub received: AtomicU64,
 }
 
-/// Succeeds once both directions have ended cleanly. After a fault, reset the plain connection and
-/// drop the wire, which the peer takes for a cut.
+/// Succeeds once both directions have ended cleanly. After a fault other than [`Fault::Left`],
+/// reset the plain connection. Dropping the wire tells the peer.
 pub async fn relay(
     (plain_in, plain_out): (Reader<'_>, Writer<'_>),
     (wire_in, wire_out): (Reader<'_>, Writer<'_>),
@@ -58,13 +59,7 @@ pub async fn relay(
     tally: &Tally,
 ) -> Result<(), Fault> {
     let is_broken = AtomicBool::new(false);
-    let sender = Sender::new(plain_in, sealer, &tally.sent, &is_broken);
-    let mut sending = pin!(async {
-        match timing.pace {
-            Some(rate) => pace::send(sender, wire_out, rate).await,
-            None => send::send(sender, wire_out, timing.keepalive()).await,
-        }
-    });
+    let mut sender = Sender::new(plain_in, sealer, &tally.sent, &is_broken);
     let mut receiving = pin!(receive::receive(
         wire_in,
         plain_out,
@@ -72,23 +67,41 @@ pub async fn relay(
         timing.peer_timeout,
         &tally.received
     ));
-    tokio::select! {
-        sent = &mut sending => match sent {
-            Ok(()) => receiving.await,
-            Err(fault @ Fault::WireOut(_)) => {
-                let _ = timeout(LAST_WORDS, receiving).await;
-                Err(fault)
+    let sent = {
+        let mut sending = pin!(async {
+            match timing.pace {
+                Some(rate) => pace::send(&mut sender, wire_out, rate).await,
+                None => send::send(&mut sender, wire_out, timing.keepalive()).await,
             }
-            fault => fault,
+        });
+        tokio::select! {
+            sent = &mut sending => sent,
+            received = &mut receiving => return match received {
+                Ok(()) => sending.await,
+                Err(fault @ Fault::PlainOut(_)) => {
+                    is_broken.store(true, Ordering::Relaxed);
+                    let _ = timeout(LAST_WORDS, sending).await;
+                    Err(fault)
+                }
+                fault => fault,
+            },
+        }
+    };
+    let error = match sent {
+        Ok(()) => tokio::select! {
+            biased;
+            received = receiving => return received,
+            fault = sender.failure() => return Err(fault),
         },
-        received = &mut receiving => match received {
-            Ok(()) => sending.await,
-            Err(fault @ Fault::PlainOut(_)) => {
-                is_broken.store(true, Ordering::Relaxed);
-                let _ = timeout(LAST_WORDS, sending).await;
-                Err(fault)
-            }
-            fault => fault,
+        // All that the peer sent, up to its close, may still be waiting for a slow program.
+        Err(Fault::Left(error)) => tokio::select! {
+            biased;
+            () = sender.interruption() => error,
+            received = &mut receiving => return received.and(Err(Fault::Left(error))),
         },
-    }
+        Err(Fault::WireOut(error)) => error,
+        fault => return fault,
+    };
+    let _ = timeout(LAST_WORDS, receiving).await;
+    Err(Fault::WireOut(error))
 }

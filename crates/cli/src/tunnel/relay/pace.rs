@@ -7,8 +7,13 @@ use std::time::Duration;
 
 use sealwright::channel::hazmat::CHUNK_OVERHEAD;
 use tokio::io::AsyncWriteExt;
-use tokio::time::{MissedTickBehavior, interval, sleep_until};
+use tokio::time::Instant;
+// The tests move tokio's clock.
+#[cfg(test)]
+use tokio::time::sleep_until;
 
+#[cfg(not(test))]
+use super::alarm::sleep_until;
 use super::send::{Read, Sender};
 use crate::size;
 use crate::tunnel::fault::Fault;
@@ -20,6 +25,7 @@ const LONGEST_TICK_SECONDS: usize = 5;
 /// A tick's chunks are sealed this long before they are sent, or the moment of sending would show
 /// whether there was data to read.
 const LEAD: Duration = Duration::from_millis(2);
+const LEAD_PER_CHUNK: Duration = Duration::from_micros(2);
 
 /// Bytes a second on the wire.
 #[derive(Clone, Copy, Debug)]
@@ -51,23 +57,24 @@ impl Rate {
 }
 
 /// Writes the same number of chunks at every tick. The close is the last chunk of the last one.
-pub async fn send(mut sender: Sender<'_>, mut wire: Writer<'_>, rate: Rate) -> Result<(), Fault> {
+pub async fn send(sender: &mut Sender<'_>, mut wire: Writer<'_>, rate: Rate) -> Result<(), Fault> {
     let wire_len = sender.sealer.chunk_len() + CHUNK_OVERHEAD;
     let (quota, period) = rate.tick(wire_len);
-    let mut ticks = interval(period);
-    // Catching up would make a burst.
-    ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
+    let lead = period.min(LEAD + LEAD_PER_CHUNK * (quota / wire_len) as u32);
+    let mut tick = Instant::now() + lead;
     // A change of key can put it over the quota. The excess starts the next tick.
     let mut queue = Vec::new();
     let (mut has_ended, mut is_closed) = (false, false);
     while !is_closed {
-        let tick = ticks.tick().await;
-        let mut is_dry = false;
+        sleep_until(tick - lead).await;
+        let (mut is_dry, mut has_data) = (false, !queue.is_empty());
         while queue.len() < quota {
             let room = (quota - queue.len()) / wire_len;
             if !has_ended && !is_dry {
                 match poll_fn(|cx| Poll::Ready(sender.poll_seal(cx, room, &mut queue))).await {
-                    Poll::Ready(read) => has_ended = read? == Read::End,
+                    Poll::Ready(Ok(Read::Data)) => has_data = true,
+                    Poll::Ready(Ok(Read::End)) => has_ended = true,
+                    Poll::Ready(Err(fault)) => return Err(fault),
                     Poll::Pending => is_dry = true,
                 }
             } else if has_ended && room == 1 {
@@ -77,9 +84,13 @@ pub async fn send(mut sender: Sender<'_>, mut wire: Writer<'_>, rate: Rate) -> R
                 sender.sealer.filler(&mut queue).map_err(Fault::Sealing)?;
             }
         }
-        sleep_until(tick + LEAD).await;
-        (wire.write_all(&queue[..quota]).await).map_err(Fault::WireOut)?;
+        sleep_until(tick).await;
+        let written = wire.write_all(&queue[..quota]).await;
+        written.map_err(|error| Fault::of_write(error, has_data))?;
         queue.drain(..quota);
+        // Making up for missed ticks would be a burst.
+        let late = tick.elapsed();
+        tick += late + period - Duration::from_nanos_u128(late.as_nanos() % period.as_nanos());
     }
     Ok(())
 }

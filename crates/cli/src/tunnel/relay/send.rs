@@ -1,13 +1,14 @@
 //! From the program into the tunnel.
 
-use std::future::poll_fn;
+use std::future::{pending, poll_fn};
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use sealwright::channel::Sealer;
-use tokio::io::AsyncWriteExt;
+use sealwright::channel::hazmat::CHUNK_OVERHEAD;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
 use crate::tunnel::batch::{self, Batch, READ_LEN};
@@ -51,6 +52,18 @@ impl<'a> Sender<'a> {
         }
     }
 
+    /// Waits until the program's connection fails, once it has ended its own direction.
+    pub async fn failure(&mut self) -> Fault {
+        Fault::PlainIn(self.plain.failure().await)
+    }
+
+    /// Waits until the program writes or fails, once nothing can be sent.
+    pub async fn interruption(&mut self) {
+        if let Ok(0) = self.plain.read(&mut [0]).await {
+            pending().await
+        }
+    }
+
     /// Seals into `out` what one read gives: at most `chunks` chunks, apart from changes of key.
     pub fn poll_seal(
         &mut self,
@@ -83,12 +96,11 @@ impl<'a> Sender<'a> {
 
 /// Sends bytes as they come, and filler after each silence of `keepalive`.
 pub async fn send(
-    mut sender: Sender<'_>,
+    sender: &mut Sender<'_>,
     mut wire: Writer<'_>,
     keepalive: Duration,
 ) -> Result<(), Fault> {
-    let chunks =
-        READ_LEN / (sender.sealer.chunk_len() + sealwright::channel::hazmat::CHUNK_OVERHEAD);
+    let chunks = READ_LEN / (sender.sealer.chunk_len() + CHUNK_OVERHEAD);
     loop {
         let reading = poll_fn(|cx| {
             let mut batch = Batch::new();
@@ -103,7 +115,8 @@ pub async fn send(
             None => sender.sealer.filler(&mut batch),
         }
         .map_err(Fault::Sealing)?;
-        wire.write_all(&batch).await.map_err(Fault::WireOut)?;
+        let written = wire.write_all(&batch).await;
+        written.map_err(|error| Fault::of_write(error, read == Some(Read::Data)))?;
         if read == Some(Read::End) {
             return Ok(());
         }

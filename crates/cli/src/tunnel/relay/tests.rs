@@ -13,6 +13,10 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
 use super::*;
+use crate::tunnel::socket::Input;
+
+impl Input for &[u8] {}
+impl Input for tokio::io::ReadHalf<DuplexStream> {}
 
 const CHUNK: usize = 1040;
 const MINUTE: Duration = Duration::from_secs(60);

@@ -53,6 +53,7 @@ impl<S: Read + Write + ReadTimeout> Channel<S> {
     /// that it has the key and the service's name.
     ///
     /// The stream's read timeout is shortened to the handshake's limit, and put back afterwards.
+    /// Writes are not timed, so the stream must buffer 1,241 bytes and a chunk, as sockets do.
     ///
     /// # Errors
     /// Those of the stream and of [`Handshake`], of which [`Error::Refused`] is the usual one.

@@ -7,6 +7,7 @@ use std::{fmt, mem, slice};
 use super::Options;
 use super::exchange::{Answered, FIRST_LEN, Offered, SECOND_LEN, Seeds, Side, draw};
 use crate::Keyring;
+use crate::channel::secret::{HANDSHAKE_STACK, scrubbed};
 use crate::channel::{Error, Opener, Sealer};
 use crate::platform::Deadline;
 
@@ -36,7 +37,7 @@ impl Initiator {
     /// # Errors
     /// [`Error::Random`] and [`Error::OutOfMemory`].
     pub fn start(&self, out: &mut Vec<u8>) -> Result<Handshake, Error> {
-        self.offer(&draw()?, out)
+        scrubbed::<HANDSHAKE_STACK, _>(|| self.offer(&draw()?, out))
     }
 
     /// Fixes the randomness, for known answers. Not part of the stable interface.
@@ -229,15 +230,26 @@ impl Handshake {
                 return Ok(None);
             }
             let bytes = mem::take(&mut self.arrived);
-            match mem::replace(&mut self.step, Step::Nothing(Error::HandshakeOver)) {
-                Step::First(responder, seeds) => {
-                    let seeds = seeds.map_or_else(draw, Ok)?;
-                    self.step = Step::Confirm(responder.0.answer(&bytes, &seeds, out)?);
-                }
-                Step::Second(offered) => return offered.finish(&bytes, out).map(Some),
-                Step::Confirm(answered) => return answered.finish(&bytes).map(Some),
-                Step::Nothing(error) => return Err(error),
+            if let Some(channel) = scrubbed::<HANDSHAKE_STACK, _>(|| self.take_step(&bytes, out))? {
+                return Ok(Some(channel));
             }
+        }
+    }
+
+    fn take_step(
+        &mut self,
+        bytes: &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<Option<(Sealer, Opener)>, Error> {
+        match mem::replace(&mut self.step, Step::Nothing(Error::HandshakeOver)) {
+            Step::First(responder, seeds) => {
+                let seeds = seeds.map_or_else(draw, Ok)?;
+                self.step = Step::Confirm(responder.0.answer(bytes, &seeds, out)?);
+                Ok(None)
+            }
+            Step::Second(offered) => offered.finish(bytes, out).map(Some),
+            Step::Confirm(answered) => answered.finish(bytes).map(Some),
+            Step::Nothing(error) => Err(error),
         }
     }
 
