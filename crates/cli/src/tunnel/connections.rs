@@ -11,6 +11,7 @@ use tokio::task::{AbortHandle, Id, JoinSet};
 use super::end::{End, Tunnel};
 use super::fault::Fault;
 use super::listener::Peer;
+use super::log::clean;
 use super::relay::Tally;
 
 struct Connection {
@@ -79,7 +80,7 @@ impl Connections {
         let (how, cause) = match (ended, connection.verdict) {
             (Ok((_, Ok(()))), _) => ("closed", String::new()),
             (Ok((_, Err(fault @ Fault::Left(_)))), _) => ("closed", format!(": {fault}")),
-            (Ok((_, Err(fault))), _) => ("reset", format!(": {fault}")),
+            (Ok((_, Err(fault))), _) => ("reset", format!(": {}", clean(fault))),
             (Err(_), Some(verdict)) => ("reset", format!(": {verdict}")),
             (Err(error), None) => ("reset", format!(": {error}")),
         };

@@ -52,6 +52,12 @@ impl Log {
     }
 
     pub fn line(&mut self, message: impl Display) {
+        self.clean_line(clean(message));
+    }
+
+    /// A line in which anything that a user typed has been through [`clean`]. Searching every line
+    /// for keys would slow new connections.
+    pub fn clean_line(&mut self, message: impl Display) {
         let mut text = stamped(message);
         if self.dropped > 0 {
             let lost = format!(
@@ -94,9 +100,13 @@ impl Log {
     }
 }
 
+/// `text` as part of one line, without secret keys and control codes.
+pub fn clean(text: impl Display) -> String {
+    printable(&text.to_string()).replace('\n', "\u{fffd}")
+}
+
 fn stamped(message: impl Display) -> String {
     // The formatter takes no time before 1970.
     let now = humantime::format_rfc3339_seconds(SystemTime::now().max(SystemTime::UNIX_EPOCH));
-    let message = printable(&message.to_string()).replace('\n', "\u{fffd}");
     format!("{now} {message}\n")
 }

@@ -119,7 +119,7 @@ impl Server {
                     Err(error) => rest = self.cannot_accept(&error),
                 },
                 Some((peer, result)) = self.lobby.next() => self.admit(peer, result),
-                Some(line) = self.connections.next() => self.log.line(line),
+                Some(line) = self.connections.next() => self.log.clean_line(line),
                 Some(keys) = reloader.next() => self.change_keys(keys),
                 () = reloads.next() => self.log.line(reloader.ask()),
                 () = stops.next() => {
@@ -174,7 +174,7 @@ impl Server {
             Some(Ok(_)) if self.connections.len() >= self.limits.connections => FULL.into(),
             Some(Ok(tunnel)) => {
                 let line = self.connections.add(&self.end, peer, tunnel);
-                return self.log.line(line);
+                return self.log.clean_line(line);
             }
         };
         self.log.refusal(Some(peer), cause);
@@ -199,7 +199,7 @@ impl Server {
         self.lobby.clear().await;
         self.connections.end("the tunnel is stopping", |_| true);
         while let Some(line) = self.connections.next().await {
-            self.log.line(line);
+            self.log.clean_line(line);
         }
         self.log.end();
     }

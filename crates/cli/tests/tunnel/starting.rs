@@ -82,6 +82,18 @@ fn a_services_name_cannot_forge_a_line_of_the_log() {
 }
 
 #[test]
+fn a_key_that_was_typed_as_an_address_stays_out_of_the_log() {
+    let site = Site::new();
+    let secret = site.ok("grep KEY keys");
+    let server = site.start(&format!(
+        "exec sealwright tunnel serve {KEYS} --listen 127.0.0.1:0 --to {secret}"
+    ));
+    let _peer = site.peer(&server);
+    server.logs("cannot reach [hidden]");
+    assert!(!server.log().contains(&secret));
+}
+
+#[test]
 fn the_guide_runs() {
     let guide =
         fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/tunnel.md")).unwrap();

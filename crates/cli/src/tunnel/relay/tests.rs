@@ -22,6 +22,7 @@ const CHUNK: usize = 1040;
 const MINUTE: Duration = Duration::from_secs(60);
 
 type Channel = (Sealer, Opener);
+type Write = (Instant, Vec<u8>);
 
 /// Ours, under `options`, and the peer's, whose cap is `cap`.
 async fn channels(options: Options, cap: usize) -> (Channel, Channel) {
@@ -35,7 +36,7 @@ async fn channels(options: Options, cap: usize) -> (Channel, Channel) {
 
 /// A wire that notes each write and its time.
 #[derive(Clone, Default)]
-struct Capture(Arc<Mutex<Vec<(Instant, Vec<u8>)>>>);
+struct Capture(Arc<Mutex<Vec<Write>>>);
 
 impl AsyncWrite for Capture {
     fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
