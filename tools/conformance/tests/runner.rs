@@ -35,6 +35,17 @@ fn runner_passes_every_vector_file() {
 }
 
 #[test]
+fn runner_passes_the_frozen_channels() {
+    let samples = vectors().join("../tools/compat/samples");
+    let files = ["noise-channels.json", "channel-options.json"].map(|name| samples.join(name));
+    let (success, output) = run(&[], &files);
+    assert!(
+        success && output.ends_with(" passed, 0 failed\n"),
+        "{output}"
+    );
+}
+
+#[test]
 fn runner_fails_on_a_wrong_vector_and_on_one_that_cannot_run() {
     let good = fs::read_to_string(vectors().join("permutations.json")).unwrap();
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("changed.json");
