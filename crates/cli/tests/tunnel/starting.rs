@@ -89,7 +89,7 @@ fn a_key_that_was_typed_as_an_address_stays_out_of_the_log() {
         "exec sealwright tunnel serve {KEYS} --listen 127.0.0.1:0 --to {secret}"
     ));
     let _peer = site.peer(&server);
-    server.logs("cannot reach [hidden]");
+    server.logs("[hidden]: No such file");
     assert!(!server.log().contains(&secret));
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::secret::{REKEY_STACK, Secret, scrubbed};
+use super::secret::{CIPHER_STACK, Secret, scrubbed};
 use super::{CLOSE, Cipher, DATA, Error, FILLER, Options, REKEY};
 use crate::KeyId;
 use crate::intermac::Receiver;
@@ -86,7 +86,9 @@ impl Opener {
             return Err(self.receiver.fail(Error::Rejected));
         }
         loop {
-            match self.receiver.feed(input)? {
+            let open = || self.receiver.feed(input).map(drop);
+            self.secret.using(self.cipher, open)?;
+            match self.receiver.message() {
                 None => return Ok(None),
                 Some([DATA, ..]) => break,
                 Some([CLOSE]) => {
@@ -124,7 +126,7 @@ impl Opener {
     }
 
     fn rekey(&mut self) -> Result<(), Error> {
-        scrubbed::<REKEY_STACK, _>(|| {
+        scrubbed::<CIPHER_STACK, _>(|| {
             self.secret = self.secret.next();
             self.receiver.rekey(self.secret.cipher(self.cipher)?)
         })

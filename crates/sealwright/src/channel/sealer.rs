@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::secret::{REKEY_STACK, Secret, scrubbed};
+use super::secret::{CIPHER_STACK, Secret, scrubbed};
 use super::{CLOSE, DATA, Error, FILLER, Options, REKEY};
 use crate::intermac::{self, Sender};
 use crate::platform::{self, Process};
@@ -136,7 +136,7 @@ impl Sealer {
             || self.term.is_some_and(Term::is_over)
         {
             let next = || Self::new(self.secret.next(), self.options, self.process);
-            let next = scrubbed::<REKEY_STACK, _>(next)?;
+            let next = scrubbed::<CIPHER_STACK, _>(next)?;
             self.append(REKEY, &[], out)?;
             *self = next.with_period(self.term.map(|term| term.len));
         }
@@ -146,7 +146,8 @@ impl Sealer {
     fn append(&mut self, kind: u8, body: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
         let start = out.len();
         intermac::grow(out, self.sender.sealed_len(1 + body.len())?)?;
-        let written = self.sender.seal_parts(&[kind], body, &mut out[start..]);
+        let seal = || self.sender.seal_parts(&[kind], body, &mut out[start..]);
+        let written = self.secret.using(self.options.cipher, seal);
         self.sealed = self
             .sealed
             .saturating_add(written.inspect_err(|_| out.truncate(start))? as u64);

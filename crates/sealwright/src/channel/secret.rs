@@ -6,10 +6,10 @@ use super::{Cipher, Error};
 use crate::Key;
 use crate::intermac::{self, ChunkCipher};
 
-/// The stack that a step of a Noise handshake may leave secrets on, and that a change of key may.
+/// The stack that a step of a Noise handshake may leave secrets on, and that any other call may.
 #[cfg(feature = "noise")]
 pub(super) const HANDSHAKE_STACK: usize = 64 * KIB;
-pub(super) const REKEY_STACK: usize = 16 * KIB;
+pub(super) const CIPHER_STACK: usize = 16 * KIB;
 /// Unoptimised code takes several times as much.
 const KIB: usize = if cfg!(debug_assertions) { 4096 } else { 1024 };
 
@@ -66,6 +66,17 @@ impl Secret {
     /// Whether the channel knows the type of message that is ignored.
     pub(super) fn has_filler(&self) -> bool {
         self.kind != Kind::Plain
+    }
+
+    /// Runs `work`, which seals or opens chunks under this secret. Only `ring`'s GCM uses its key
+    /// where it lies. The other ciphers copy theirs to the stack, which a Noise channel then wipes.
+    pub(super) fn using<T>(&self, cipher: Cipher, work: impl FnOnce() -> T) -> T {
+        let copies = cipher == Cipher::ChaChaPoly || !cfg!(feature = "ring");
+        if copies && self.kind != Kind::Plain {
+            scrubbed::<CIPHER_STACK, _>(work)
+        } else {
+            work()
+        }
     }
 
     /// The secret that follows a rekey.
