@@ -1,4 +1,4 @@
-//! Keys, records, files and channels as `docs/spec/formats.md` reads.
+//! Keys, records, files and channels as `docs/spec/formats.md` and `values.md` read.
 //!
 //! Writers take every random value as an argument and check nothing, so they can also make what a
 //! reader must refuse. Readers take their whole input at once, and never panic on it.
@@ -14,11 +14,15 @@ pub mod key;
 pub mod keyring;
 pub mod locked;
 pub mod noise;
+pub mod notation;
 pub mod record;
 pub mod signed;
 pub mod slot;
 pub mod ssh;
 pub mod text;
+pub mod token;
+pub mod typed;
+pub mod value;
 
 use crate::flex::Flex;
 
@@ -36,6 +40,16 @@ pub enum Refusal {
     Key,
     /// A record is not authentic.
     Record,
+    /// Not the text form of a token or a record.
+    Text,
+    /// A token is past its time, or older than the reader allows.
+    Expired,
+    /// A token was issued too far in the future.
+    NotYetValid,
+    /// An authentic record's padding or value is not in its one form.
+    Value,
+    /// A type, a padding or a value that no writer takes.
+    Unusable,
     /// The input starts like neither a file nor its armor.
     NotAFile,
     /// The armor is malformed.
@@ -82,6 +96,11 @@ impl Refusal {
         match self {
             Self::Key => "key",
             Self::Record => "record",
+            Self::Text => "text",
+            Self::Expired => "expired",
+            Self::NotYetValid => "not-yet-valid",
+            Self::Value => "value",
+            Self::Unusable => "unusable",
             Self::NotAFile => "not-a-file",
             Self::Armor => "armor",
             Self::Header => "header",

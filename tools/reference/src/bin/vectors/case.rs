@@ -74,6 +74,11 @@ pub fn hex(bytes: impl AsRef<[u8]>) -> String {
     base16ct::lower::encode_string(bytes.as_ref())
 }
 
+pub fn unhex<const N: usize>(text: &str) -> [u8; N] {
+    let bytes = base16ct::lower::decode_vec(text).expect("it is hex");
+    bytes.try_into().expect("it has that length")
+}
+
 /// Bytes that look random, and depend on `label` alone.
 pub fn fixed(label: &str) -> Key {
     blake3::hash(label.as_bytes()).into()

@@ -1,5 +1,5 @@
-//! Writes the vectors of keyrings, armor, channels, external slots, locked keyrings, signed files
-//! and `im-aes256-gcm`.
+//! Writes the vectors of keyrings, armor, channels, external slots, locked keyrings, signed files,
+//! tokens, typed values and `im-aes256-gcm`.
 //!
 //! Each case states its own result. No reader is asked, so the vectors test the reference's too.
 
@@ -13,6 +13,8 @@ mod keyrings;
 mod locked;
 mod noise;
 mod signed;
+mod tokens;
+mod typed;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -29,6 +31,8 @@ const SUITES: &[Suite] = &[
     external::SUITE,
     locked::SUITE,
     signed::SUITE,
+    tokens::SUITE,
+    typed::SUITE,
 ];
 
 fn main() -> ExitCode {
