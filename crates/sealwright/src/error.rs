@@ -135,6 +135,22 @@ pub enum Error {
     /// The signature in the file's header is not authentic.
     #[error("the file's signature is damaged or forged: {0}")]
     BadSignature(&'static str),
+
+    /// The token is authentic, but has expired or is older than the reader allows.
+    #[error("the token has expired")]
+    Expired,
+
+    /// The token is authentic, but was issued more than 60 seconds from now.
+    #[error("the token is not yet valid; this clock or the issuer's is wrong")]
+    NotYetValid,
+
+    /// What was given as a token, or as the text of a record, is none.
+    #[error("the text is malformed: {0}")]
+    BadText(&'static str),
+
+    /// A record is authentic, but holds no value of its type in the one form that it has.
+    #[error("the record holds no value of its type: {0}")]
+    BadValue(&'static str),
 }
 
 const SKIPPED: &str =
@@ -169,6 +185,10 @@ impl Error {
             | Self::Unsigned
             | Self::UntrustedSigner { .. }
             | Self::BadSignature(_)
+            | Self::Expired
+            | Self::NotYetValid
+            | Self::BadText(_)
+            | Self::BadValue(_)
             | Self::Damaged { .. } => ErrorKind::Rejected,
             Self::Scheme(_)
             | Self::Usage(_)

@@ -1,5 +1,8 @@
 //! Short values that are stored one by one: database fields, cookies, tokens.
 //!
+//! [`Records`] seals bytes, and [`TypedRecords`] numbers, dates and the like. An [`Index`] keeps
+//! such values unique through a rotation, and [`Tokens`] expire.
+//!
 //! ```
 //! use sealwright::Keyring;
 //! use sealwright::record::Records;
@@ -15,7 +18,12 @@
 //! ```
 
 mod batch;
+mod index;
 mod subkeys;
+mod text;
+mod token;
+mod typed;
+mod value;
 
 use std::collections::TryReserveError;
 use std::{fmt, io};
@@ -25,11 +33,18 @@ use sealwright_core::flex::{Config, Flex};
 use zeroize::Zeroizing;
 
 pub use self::batch::Batch;
+pub use self::index::Index;
 use self::subkeys::Subkeys;
+pub use self::text::{from_text, to_text};
+pub use self::token::Tokens;
+pub use self::typed::TypedRecords;
+pub use self::value::{Decimal, Encoding, RowId, Timestamp, Type, Value};
 use crate::buffer::{Buffer, zeros};
 use crate::{Error, Key, KeyId, Keyring, Result, derive, random};
 
 const NONCE_LEN: usize = 16;
+/// How the setup data of a record of plain bytes starts.
+const UNTYPED: &[u8] = b"sealwright record\0";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -53,10 +68,7 @@ impl Records {
     ///
     /// If the random source repeats, as after a restored snapshot, only equality shows.
     pub fn randomized(keyring: &Keyring, purpose: impl AsRef<[u8]>) -> Self {
-        let config = Config::CIV
-            .with_hidden_nonce(NONCE_LEN)
-            .expect("16 bytes is a valid length");
-        Self::new(Kind::Randomized, config, keyring.keys(), purpose.as_ref())
+        Self::named(Kind::Randomized, keyring, &untyped(purpose))
     }
 
     /// Equal values with equal associated data give equal records, 36 bytes longer than the value.
@@ -64,12 +76,7 @@ impl Records {
     /// A database can then search, join and index them, and anyone who reads it sees which rows are
     /// equal and how often each value occurs.
     pub fn deterministic(keyring: &Keyring, purpose: impl AsRef<[u8]>) -> Self {
-        Self::new(
-            Kind::Deterministic,
-            Config::CIV,
-            keyring.keys(),
-            purpose.as_ref(),
-        )
+        Self::named(Kind::Deterministic, keyring, &untyped(purpose))
     }
 
     /// Deterministic records that are only `stretch` bytes longer than the value: 1 to 32.
@@ -86,7 +93,7 @@ impl Records {
             Kind::Compact,
             config,
             std::slice::from_ref(key),
-            purpose.as_ref(),
+            &untyped(purpose),
         ))
     }
 
@@ -98,13 +105,22 @@ impl Records {
             Kind::Compact,
             config,
             std::slice::from_ref(key),
-            purpose.as_ref(),
+            &untyped(purpose),
         )
     }
 
-    fn new(kind: Kind, config: Config, keys: &[Key], purpose: &[u8]) -> Self {
-        let setup = [b"sealwright record\0", purpose].concat();
-        let subkey = |key: &Key| derive::flex(config, key.expose_bytes(), &setup);
+    /// Records of either kind that names its key.
+    fn named(kind: Kind, keyring: &Keyring, setup: &[u8]) -> Self {
+        let config = if kind == Kind::Randomized {
+            (Config::CIV.with_hidden_nonce(NONCE_LEN)).expect("16 bytes is a valid length")
+        } else {
+            Config::CIV
+        };
+        Self::new(kind, config, keyring.keys(), setup)
+    }
+
+    fn new(kind: Kind, config: Config, keys: &[Key], setup: &[u8]) -> Self {
+        let subkey = |key: &Key| derive::flex(config, key.expose_bytes(), setup);
         Self {
             kind,
             subkeys: Subkeys::new(keys.iter().map(|key| (key.id(), subkey(key))).collect()),
@@ -275,6 +291,10 @@ impl Records {
             KeyId::LEN
         }
     }
+}
+
+fn untyped(purpose: impl AsRef<[u8]>) -> Vec<u8> {
+    [UNTYPED, purpose.as_ref()].concat()
 }
 
 #[cold]
