@@ -13,6 +13,7 @@ use sealwright::{Error, ErrorKind, KeyId, SchemeError, channel};
 use crate::callbacks::raised_by_wrapper;
 use crate::interpreter::attach;
 
+pyo3::import_exception!(sealwright._errors, ExpiredError);
 pyo3::import_exception!(sealwright._errors, RejectedError);
 pyo3::import_exception!(sealwright._errors, UnknownKeyError);
 pyo3::import_exception!(sealwright._errors, UsageError);
@@ -27,7 +28,7 @@ pub fn with_attribute<'py>(
     error.value(py).setattr(name, value).err().unwrap_or(error)
 }
 
-fn unknown_key(id: KeyId, message: String) -> PyErr {
+pub fn unknown_key(id: KeyId, message: String) -> PyErr {
     let error = UnknownKeyError::new_err(message);
     attach(|py| with_attribute(py, error, "key_id", id.to_string()))
 }
@@ -64,6 +65,7 @@ impl Exception for Error {
         }
         match self {
             Self::Io(error) => os_error(error, None),
+            Self::Expired => ExpiredError::new_err(self.to_string()),
             _ if self.kind() == ErrorKind::Rejected => RejectedError::new_err(self.to_string()),
             _ => UsageError::new_err(self.to_string()),
         }

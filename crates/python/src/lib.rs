@@ -15,6 +15,7 @@ mod channel;
 mod column;
 mod error;
 mod file;
+mod index;
 #[allow(unsafe_code)]
 mod interpreter;
 mod keys;
@@ -22,6 +23,8 @@ mod records;
 mod schemes;
 mod stack;
 mod stream;
+mod tokens;
+mod value;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
@@ -30,7 +33,9 @@ mod native {
     #[pymodule_export]
     use crate::channel::{Handshake, Initiator, NoiseHandshake, Opener, Responder, Sealer};
     #[pymodule_export]
-    use crate::file::{Reader, Writer, rewrite, summarize};
+    use crate::file::{FileOpener, FileSealer, Reader, Writer, rewrite, summarize};
+    #[pymodule_export]
+    use crate::index::Index;
     #[pymodule_export]
     use crate::keys::{Identity, Key, Keyring, Signer, Signers, SigningKey, holds_key};
     #[pymodule_export]
@@ -42,6 +47,8 @@ mod native {
         mee_cbc::{MeeCbc, MeeCbcTls12},
         riv::{NoncelessRiv, Riv},
     };
+    #[pymodule_export]
+    use crate::tokens::{Tokens, record_from_text, record_to_text};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,59 +1,150 @@
 //! Records, one at a time and by the column.
 
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
-use sealwright::{Error, record};
+use pyo3::types::{PyBytes, PyString};
+use sealwright::record::{self, Encoding, TypedRecords};
+use sealwright::{Error, Result};
 use zeroize::Zeroizing;
 
-use crate::buffer::{Bytes, Text, new_bytes_from, or_empty, run, to_bytes};
+use crate::buffer::{Bytes, Text, new_bytes_from, run, to_bytes};
 use crate::column::{self, Action};
 use crate::error::{Exception, OrRaise, bad_record, not_picklable};
 use crate::keys::{Key, Keys};
+use crate::tokens::Untrusted;
+use crate::value::{Ad, to_python, with_value};
 
-/// Encrypts the short values of one purpose, such as "users.email": fields, cookies, tokens.
+/// Encrypts the short values of one purpose, such as "users.email".
 ///
 /// Make one with `randomized`, `deterministic` or `compact`, and keep it. A record opens under no
-/// other purpose or kind. No kind hides the length of a value.
+/// other purpose, kind or type. Only `pad_to` hides the length of a value.
 #[pyclass(frozen, module = "sealwright")]
-pub struct Records(record::Records);
+pub struct Records(Inner);
+
+enum Inner {
+    Untyped(record::Records),
+    Typed(TypedRecords),
+}
 
 /// Lets `work` turn `input` and `ad` into a `bytes` object of `len`, all of which it must write.
 #[inline]
 fn call<'py>(
     py: Python<'py>,
-    (input, ad): (&Bytes<'_>, &Option<Bytes<'_>>),
+    (input, ad): (&Bytes<'_>, &[u8]),
     len: usize,
-    work: impl Send + FnOnce(&[u8], &[u8], &mut [u8]) -> PyResult<usize>,
+    work: impl Send + FnOnce(&[u8], &mut [u8]) -> PyResult<usize>,
 ) -> PyResult<Bound<'py, PyBytes>> {
-    let ad = or_empty(ad);
-    let fill = |out: &mut [u8]| input.steady(|input| work(input, ad, out));
+    let fill = |out: &mut [u8]| input.steady(|input| work(input, out));
     Ok(new_bytes_from(py, len, input.len() + ad.len(), fill)?.0)
 }
 
+/// Gives `work` the record that `given` is, or is the text of.
+#[inline]
+fn with_record<T>(
+    given: &Bound<'_, PyAny>,
+    work: impl FnOnce(&Bytes<'_>) -> PyResult<T>,
+) -> PyResult<T> {
+    if given.is_instance_of::<PyString>() {
+        work(&Bytes::Plain(&given.extract::<Untrusted<'_>>()?.record()?))
+    } else {
+        work(&given.extract()?)
+    }
+}
+
+/// The encoding that these arguments name, if they name one.
+fn encoding(name: Option<&str>, pad_to: Option<i64>) -> Result<Option<Encoding>> {
+    let kind = name.unwrap_or("bytes").parse()?;
+    match pad_to {
+        Some(unit) => Encoding::padded(kind, unit.try_into().unwrap_or(0)).map(Some),
+        None => Ok(name.map(|_| kind.into())),
+    }
+}
+
 impl Records {
+    /// The records of encoded messages.
+    #[inline]
+    pub fn bytes(&self) -> &record::Records {
+        match &self.0 {
+            Inner::Untyped(records) => records,
+            Inner::Typed(typed) => typed.records(),
+        }
+    }
+
+    #[inline]
+    pub fn encoding(&self) -> Option<Encoding> {
+        match &self.0 {
+            Inner::Untyped(_) => None,
+            Inner::Typed(typed) => Some(typed.encoding()),
+        }
+    }
+
+    /// Without a type, a NumPy number is its bytes, as in the records that are stored already.
+    #[inline]
+    pub fn ad<'a>(&self, given: Option<&'a Bound<'_, PyAny>>) -> PyResult<Ad<'a>> {
+        Ad::read(given, self.encoding().is_none())
+    }
+
     #[cold]
     fn explain(&self, error: Error, record: &[u8]) -> PyErr {
-        match (error, self.0.missing_key(record)) {
+        match (error, self.bytes().missing_key(record)) {
             (Error::Rejected, missing @ Some(_)) => bad_record(missing, ""),
             (error, _) => error.exception(),
         }
+    }
+
+    /// Runs a call of the library's that opens `record`.
+    fn opening<T: Send>(
+        &self,
+        py: Python<'_>,
+        (record, ad): (&Bytes<'_>, &[u8]),
+        work: impl Send + FnOnce(&[u8]) -> Result<T>,
+    ) -> PyResult<T> {
+        run(py, record.len() + ad.len(), || {
+            record.steady(|record| work(record).map_err(|error| self.explain(error, record)))
+        })
     }
 }
 
 #[pymethods]
 impl Records {
     /// The default: equal values give unrelated records, 52 bytes longer than the value.
+    ///
+    /// `type` is "bytes", "text", "bool", "int", "float", "date", "timestamp", "local_timestamp",
+    /// "decimal", "uuid", "json", or a list of one of those, as in "list[int]". Without it the
+    /// values are bytes. `pad_to` pads each to a multiple of that many bytes.
     #[staticmethod]
-    fn randomized(keyring: Keys, purpose: Text<'_>) -> Self {
-        Self(record::Records::randomized(&keyring.0, purpose))
+    #[pyo3(signature = (keyring, purpose, r#type=None, pad_to=None))]
+    #[pyo3(text_signature = "(keyring, purpose, type=None, pad_to=None)")]
+    fn randomized(
+        keyring: Keys,
+        purpose: Text<'_>,
+        r#type: Option<&str>,
+        pad_to: Option<i64>,
+    ) -> PyResult<Self> {
+        Ok(Self(match encoding(r#type, pad_to).or_raise()? {
+            None => Inner::Untyped(record::Records::randomized(&keyring.0, purpose)),
+            Some(encoding) => Inner::Typed(TypedRecords::randomized(&keyring.0, purpose, encoding)),
+        }))
     }
 
     /// Equal values with equal associated data give equal records, 36 bytes longer than the value.
     ///
     /// A database can search and join them, and anyone who reads it sees which rows are equal.
+    /// `type` and `pad_to` are as for `randomized`, but JSON is refused.
     #[staticmethod]
-    fn deterministic(keyring: Keys, purpose: Text<'_>) -> Self {
-        Self(record::Records::deterministic(&keyring.0, purpose))
+    #[pyo3(signature = (keyring, purpose, r#type=None, pad_to=None))]
+    #[pyo3(text_signature = "(keyring, purpose, type=None, pad_to=None)")]
+    fn deterministic(
+        keyring: Keys,
+        purpose: Text<'_>,
+        r#type: Option<&str>,
+        pad_to: Option<i64>,
+    ) -> PyResult<Self> {
+        Ok(Self(match encoding(r#type, pad_to).or_raise()? {
+            None => Inner::Untyped(record::Records::deterministic(&keyring.0, purpose)),
+            Some(encoding) => {
+                Inner::Typed(TypedRecords::deterministic(&keyring.0, purpose, encoding).or_raise()?)
+            }
+        }))
     }
 
     /// Deterministic records that are only `stretch` bytes longer than the value: 1 to 32.
@@ -62,7 +153,8 @@ impl Records {
     /// key, so this takes one key and never a keyring.
     #[staticmethod]
     fn compact(key: &Key, purpose: Text<'_>, stretch: usize) -> PyResult<Self> {
-        (record::Records::compact(&key.0, purpose, stretch).or_raise()).map(Self)
+        let records = record::Records::compact(&key.0, purpose, stretch);
+        Ok(Self(Inner::Untyped(records.or_raise()?)))
     }
 
     /// Compact records of exactly the value's length, which ARE NOT AUTHENTICATED.
@@ -71,61 +163,85 @@ impl Records {
     #[staticmethod]
     fn compact_unauthenticated(key: &Key, purpose: Text<'_>) -> Self {
         let records = record::Records::compact_unauthenticated(&key.0, purpose);
-        Self(records)
+        Self(Inner::Untyped(records))
     }
 
-    /// How many bytes longer a record is than its value.
+    /// How many bytes longer a record is than its value, once that is encoded and padded.
     #[getter]
     fn overhead(&self) -> usize {
-        self.0.overhead()
+        self.bytes().overhead()
     }
 
     /// Encrypt `data` under the primary key.
     ///
-    /// Decrypting needs the same `associated_data`, which is not stored. Give the row's id, and
-    /// the record cannot be moved to another row.
+    /// Decrypting needs the same `associated_data`, which is not stored: bytes, text, an integer or
+    /// a UUID. Give the row's id, and the record cannot be moved to another row.
     #[pyo3(signature = (data, associated_data=None))]
     fn encrypt<'py>(
         &self,
-        py: Python<'py>,
-        data: Bytes<'_>,
-        associated_data: Option<Bytes<'_>>,
+        data: &Bound<'py, PyAny>,
+        associated_data: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let len = data.len() + self.0.overhead();
-        call(py, (&data, &associated_data), len, |data, ad, out| {
-            self.0.seal_into(ad, data, out).or_raise()
-        })
+        let (py, ad) = (data.py(), &*self.ad(associated_data)?);
+        match &self.0 {
+            Inner::Untyped(records) => {
+                let data: Bytes<'_> = data.extract()?;
+                let len = data.len() + records.overhead();
+                call(py, (&data, ad), len, |data, out| {
+                    records.seal_into(ad, data, out).or_raise()
+                })
+            }
+            Inner::Typed(typed) => with_value(typed.encoding().value_type(), data, |value, len| {
+                let record = run(py, len + ad.len(), || typed.seal(ad, value));
+                to_bytes(py, &record.or_raise()?)
+            }),
+        }
     }
 
-    /// Decrypt a record of any key in the keyring, or raise `RejectedError`.
+    /// Decrypt a record of any key in the keyring, or its text form, or raise `RejectedError`.
     ///
     /// That is an `UnknownKeyError` if the record names a key that the keyring lacks.
     #[pyo3(signature = (record, associated_data=None))]
     fn decrypt<'py>(
         &self,
-        py: Python<'py>,
-        record: Bytes<'_>,
-        associated_data: Option<Bytes<'_>>,
-    ) -> PyResult<Bound<'py, PyBytes>> {
-        let len = record.len().saturating_sub(self.0.overhead());
-        call(py, (&record, &associated_data), len, |record, ad, out| {
-            (self.0.open_into(ad, record, out)).map_err(|error| self.explain(error, record))
+        record: &Bound<'py, PyAny>,
+        associated_data: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, ad) = (record.py(), &*self.ad(associated_data)?);
+        with_record(record, |record| match &self.0 {
+            Inner::Untyped(records) => {
+                let len = record.len().saturating_sub(records.overhead());
+                let open = |record: &[u8], out: &mut [u8]| {
+                    (records.open_into(ad, record, out)).map_err(|it| self.explain(it, record))
+                };
+                call(py, (record, ad), len, open).map(Bound::into_any)
+            }
+            Inner::Typed(typed) => {
+                let open = |record: &[u8]| typed.records().open(ad, record).map(Zeroizing::new);
+                let message = self.opening(py, (record, ad), open)?;
+                to_python(py, &typed.encoding().decode(&message).or_raise()?)
+            }
         })
     }
 
-    /// Decrypt a record and encrypt its value again, under the primary key.
+    /// Decrypt a record and encrypt its value again, under the primary key. Text gives text.
     #[pyo3(signature = (record, associated_data=None))]
     fn reencrypt<'py>(
         &self,
-        py: Python<'py>,
-        record: Bytes<'_>,
-        associated_data: Option<Bytes<'_>>,
-    ) -> PyResult<Bound<'py, PyBytes>> {
-        let len = record.len();
-        call(py, (&record, &associated_data), len, |record, ad, out| {
-            let value = (self.0.open(ad, record)).map_err(|error| self.explain(error, record))?;
-            self.0.seal_into(ad, &Zeroizing::new(value), out).or_raise()
-        })
+        record: &Bound<'py, PyAny>,
+        associated_data: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, ad) = (record.py(), &*self.ad(associated_data)?);
+        let moved = with_record(record, |record| {
+            self.opening(py, (record, ad), |record| match &self.0 {
+                Inner::Untyped(records) => records.reseal(ad, record),
+                Inner::Typed(typed) => typed.reseal(ad, record),
+            })
+        })?;
+        if record.is_instance_of::<PyString>() {
+            return Ok(PyString::new(py, &record::to_text(&moved).or_raise()?).into_any());
+        }
+        to_bytes(py, &moved).map(Bound::into_any)
     }
 
     /// Return the record of `data` under each key, the primary's first.
@@ -135,27 +251,35 @@ impl Records {
     #[pyo3(signature = (data, associated_data=None))]
     fn lookup_values<'py>(
         &self,
-        py: Python<'py>,
-        data: Bytes<'_>,
-        associated_data: Option<Bytes<'_>>,
+        data: &Bound<'py, PyAny>,
+        associated_data: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Vec<Bound<'py, PyBytes>>> {
-        let ad = or_empty(&associated_data);
-        let records = run(py, data.len() + ad.len(), || {
-            data.steady(|data| self.0.lookup_values(ad, data).or_raise())
-        });
+        let (py, ad) = (data.py(), &*self.ad(associated_data)?);
+        let records = match &self.0 {
+            Inner::Untyped(records) => {
+                let data: Bytes<'_> = data.extract()?;
+                run(py, data.len() + ad.len(), || {
+                    data.steady(|data| records.lookup_values(ad, data).or_raise())
+                })
+            }
+            Inner::Typed(typed) => with_value(typed.encoding().value_type(), data, |value, len| {
+                run(py, len + ad.len(), || typed.lookup_values(ad, value)).or_raise()
+            }),
+        };
         (records?.iter())
             .map(|record| to_bytes(py, record))
             .collect()
     }
 
     /// Return the id of the key that a record names, unchecked. A compact record names none.
-    fn key_id(&self, record: Bytes<'_>) -> Option<String> {
-        self.0.key_id(&record).map(|id| id.to_string())
+    fn key_id(&self, record: &Bound<'_, PyAny>) -> PyResult<Option<String>> {
+        let id = with_record(record, |record| Ok(self.bytes().key_id(record)))?;
+        Ok(id.map(|id| id.to_string()))
     }
 
     /// Tell whether a record names a key other than the primary. This does not authenticate it.
-    fn needs_rotation(&self, record: Bytes<'_>) -> bool {
-        self.0.needs_rotation(&record)
+    fn needs_rotation(&self, record: &Bound<'_, PyAny>) -> PyResult<bool> {
+        with_record(record, |record| Ok(self.bytes().needs_rotation(record)))
     }
 
     /// Encrypt each value of a string or binary Arrow column. Nulls stay null.
@@ -169,7 +293,13 @@ impl Records {
         column: &Bound<'py, PyAny>,
         associated_data: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        column::apply(&self.0, Action::Encrypt, column, associated_data, "raise")
+        column::apply(
+            self.bytes(),
+            Action::Encrypt,
+            column,
+            associated_data,
+            "raise",
+        )
     }
 
     /// Decrypt each record of a column, into strings if `text` is true. Nulls stay null.
@@ -185,7 +315,7 @@ impl Records {
         errors: &str,
     ) -> PyResult<Bound<'py, PyAny>> {
         let step = Action::Decrypt { text };
-        column::apply(&self.0, step, column, associated_data, errors)
+        column::apply(self.bytes(), step, column, associated_data, errors)
     }
 
     /// Encrypt each record of a column again, under the primary key. A bad one raises.
@@ -195,11 +325,20 @@ impl Records {
         column: &Bound<'py, PyAny>,
         associated_data: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        column::apply(&self.0, Action::Reencrypt, column, associated_data, "raise")
+        column::apply(
+            self.bytes(),
+            Action::Reencrypt,
+            column,
+            associated_data,
+            "raise",
+        )
     }
 
     fn __repr__(&self) -> String {
-        format!("<sealwright.{:?}>", self.0)
+        match &self.0 {
+            Inner::Untyped(records) => format!("<sealwright.{records:?}>"),
+            Inner::Typed(typed) => format!("<sealwright.{typed:?}>"),
+        }
     }
 
     fn __reduce__(&self) -> PyResult<()> {

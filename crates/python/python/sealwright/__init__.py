@@ -5,13 +5,28 @@ A `Keyring` encrypts files (`open`), short values and Arrow columns (`Records`),
 `sealwright.schemes` has the schemes themselves.
 """
 
-from . import _columns as _columns  # The native half calls it.
+# The native half calls these two.
+from . import _columns as _columns
+from . import _values as _values
 from ._arguments import PassphraseCost, Wrapper
-from ._errors import Error, RejectedError, UnknownKeyError, UsageError
+from ._errors import Error, ExpiredError, RejectedError, UnknownKeyError, UsageError
+from ._fields import Keys, Progress
 from ._files import Reader, open
 from ._headers import inspect, rekey, rewrap
 from ._native import VERSION as _VERSION
-from ._native import Identity, Key, Keyring, Records, Signer, Signers, SigningKey
+from ._native import (
+    Identity,
+    Index,
+    Key,
+    Keyring,
+    Records,
+    Signer,
+    Signers,
+    SigningKey,
+    Tokens,
+    record_from_text,
+    record_to_text,
+)
 from ._prompts import Prompts
 from ._writer import Writer
 
@@ -19,10 +34,14 @@ __version__ = _VERSION
 
 __all__ = [
     "Error",
+    "ExpiredError",
     "Identity",
+    "Index",
     "Key",
     "Keyring",
+    "Keys",
     "PassphraseCost",
+    "Progress",
     "Prompts",
     "Reader",
     "Records",
@@ -30,12 +49,15 @@ __all__ = [
     "Signer",
     "Signers",
     "SigningKey",
+    "Tokens",
     "UnknownKeyError",
     "UsageError",
     "Wrapper",
     "Writer",
     "inspect",
     "open",
+    "record_from_text",
+    "record_to_text",
     "rekey",
     "rewrap",
 ]

@@ -17,12 +17,18 @@ class RejectedError(Error):
 
 
 class UnknownKeyError(RejectedError):
-    """A record or a file names a key that was not given."""
+    """A record, a token or a file names a key that was not given."""
 
     __module__ = "sealwright"
 
     key_id: str
     """The id that it names, as in `Key.id`; of a file's keys, the first. It is not authentic."""
+
+
+class ExpiredError(RejectedError):
+    """A token is authentic, but has expired or is older than the reader allows."""
+
+    __module__ = "sealwright"
 
 
 class UsageError(Error, ValueError):

@@ -1,5 +1,6 @@
 from _thread import RLock
 from collections.abc import Callable, Iterable
+from datetime import timedelta
 from typing import (
     Any,
     Literal,
@@ -10,8 +11,10 @@ from typing import (
     TypedDict,
     Unpack,
     final,
+    overload,
     type_check_only,
 )
+from uuid import UUID
 
 from _typeshed import ReadableBuffer, StrPath, WriteableBuffer
 
@@ -25,9 +28,12 @@ __all__ = [
     "CopaPaper",
     "CopaV1",
     "Cope",
+    "FileOpener",
+    "FileSealer",
     "Flex",
     "Handshake",
     "Identity",
+    "Index",
     "Initiator",
     "Key",
     "Keyring",
@@ -44,8 +50,11 @@ __all__ = [
     "Signer",
     "Signers",
     "SigningKey",
+    "Tokens",
     "Writer",
     "holds_key",
+    "record_from_text",
+    "record_to_text",
     "rewrite",
     "summarize",
 ]
@@ -63,6 +72,8 @@ class _ArrowStream(Protocol):
 _Arrow: TypeAlias = _ArrowArray | _ArrowStream
 _Bytes: TypeAlias = ReadableBuffer
 _Text: TypeAlias = str | ReadableBuffer
+_Id: TypeAlias = _Text | int | UUID
+_RowIds: TypeAlias = _Arrow | _Bytes | int | UUID
 _Permutation: TypeAlias = Literal["simpira", "sparkle"]
 _NoiseCipher: TypeAlias = Literal["im-aes256-gcm", "im-chacha-poly"]
 
@@ -189,35 +200,61 @@ class Signer:
 @final
 class Records:
     @staticmethod
-    def randomized(keyring: Keyring | Key, purpose: _Text) -> Records: ...
+    def randomized(
+        keyring: Keyring | Key, purpose: _Text, type: str | None = None, pad_to: int | None = None
+    ) -> Records: ...
     @staticmethod
-    def deterministic(keyring: Keyring | Key, purpose: _Text) -> Records: ...
+    def deterministic(
+        keyring: Keyring | Key, purpose: _Text, type: str | None = None, pad_to: int | None = None
+    ) -> Records: ...
     @staticmethod
     def compact(key: Key, purpose: _Text, stretch: int) -> Records: ...
     @staticmethod
     def compact_unauthenticated(key: Key, purpose: _Text) -> Records: ...
     @property
     def overhead(self) -> int: ...
-    def encrypt(self, data: _Bytes, associated_data: _Bytes | None = None) -> bytes: ...
-    def decrypt(self, record: _Bytes, associated_data: _Bytes | None = None) -> bytes: ...
-    def reencrypt(self, record: _Bytes, associated_data: _Bytes | None = None) -> bytes: ...
-    def lookup_values(self, data: _Bytes, associated_data: _Bytes | None = None) -> list[bytes]: ...
-    def key_id(self, record: _Bytes) -> str | None: ...
-    def needs_rotation(self, record: _Bytes) -> bool: ...
-    def encrypt_column(
-        self, column: _Arrow, associated_data: _Arrow | _Bytes | None = None
-    ) -> Any: ...
+    def encrypt(self, data: Any, associated_data: _Id | None = None) -> bytes: ...
+    def decrypt(self, record: _Text, associated_data: _Id | None = None) -> Any: ...
+    @overload
+    def reencrypt(self, record: str, associated_data: _Id | None = None) -> str: ...
+    @overload
+    def reencrypt(self, record: _Bytes, associated_data: _Id | None = None) -> bytes: ...
+    def lookup_values(self, data: Any, associated_data: _Id | None = None) -> list[bytes]: ...
+    def key_id(self, record: _Text) -> str | None: ...
+    def needs_rotation(self, record: _Text) -> bool: ...
+    def encrypt_column(self, column: _Arrow, associated_data: _RowIds | None = None) -> Any: ...
     def decrypt_column(
         self,
         column: _Arrow,
-        associated_data: _Arrow | _Bytes | None = None,
+        associated_data: _RowIds | None = None,
         *,
         text: bool = False,
         errors: Literal["raise", "null"] = "raise",
+        missing_keys: Literal["raise", "null"] | None = None,
+        arrow_type: Any = None,
     ) -> Any: ...
-    def reencrypt_column(
-        self, column: _Arrow, associated_data: _Arrow | _Bytes | None = None
-    ) -> Any: ...
+    def reencrypt_column(self, column: _Arrow, associated_data: _RowIds | None = None) -> Any: ...
+
+@final
+class Index:
+    def __new__(cls, key: Key, purpose: _Text, type: str = "text") -> Self: ...
+    def of(self, value: Any) -> bytes: ...
+
+@final
+class Tokens:
+    def __new__(cls, keyring: Keyring | Key, purpose: _Text) -> Self: ...
+    def issue(
+        self, data: _Bytes, ttl: float | timedelta, associated_data: _Id | None = None
+    ) -> str: ...
+    def open(
+        self,
+        token: _Text,
+        associated_data: _Id | None = None,
+        max_age: float | timedelta | None = None,
+    ) -> bytes: ...
+
+def record_to_text(record: _Bytes) -> str: ...
+def record_from_text(text: _Text) -> bytes: ...
 
 @final
 class Column:
@@ -233,6 +270,7 @@ class Reader:
         keys: list[Key | Keyring],
         context: _Text,
         keywords: dict[str, object],
+        announce: Callable[[int], None] | None = None,
     ) -> Self: ...
     @property
     def length(self) -> int | None: ...
@@ -266,8 +304,37 @@ class Writer:
     def write(self, data: _Bytes, /) -> int: ...
     def stop(self) -> None: ...
     def flush(self) -> None: ...
+    def prepare(self) -> None: ...
     def finish(self, before_naming: Callable[[bytes], None] | None = None, /) -> None: ...
     def discard(self) -> None: ...
+
+@final
+class FileSealer:
+    def __new__(
+        cls,
+        keys: list[Key | Keyring],
+        context: _Text,
+        layout: tuple[str, str, str, int | None, bool, bool],
+        keywords: dict[str, object],
+    ) -> Self: ...
+    def start(self) -> bytes: ...
+    def push(self, data: _Bytes, /) -> bytes: ...
+    def pad(self) -> bytes | None: ...
+    def finish(self) -> bytes: ...
+
+@final
+class FileOpener:
+    def __new__(
+        cls, keys: list[Key | Keyring], context: _Text, keywords: dict[str, object]
+    ) -> Self: ...
+    @property
+    def started(self) -> bool: ...
+    @property
+    def signer(self) -> Signer | None: ...
+    @property
+    def is_age(self) -> bool: ...
+    def push(self, data: _Bytes, /) -> bytes: ...
+    def finish(self) -> bytes: ...
 
 @final
 class Handshake:

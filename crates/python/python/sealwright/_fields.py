@@ -1,0 +1,239 @@
+"""What the fields of SQLAlchemy and Django share: their keys, and what they store.
+
+A field stores the text form of a record, in a binary column too. Its prefix is what tells a record
+of ours from old data, even when the record is damaged or its key is missing.
+"""
+
+import dataclasses
+import os
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeAlias
+
+from . import legacy as _legacy
+from ._errors import RejectedError, UsageError
+from ._native import Index, Key, Keyring, Records, holds_key, record_to_text
+
+PREFIX = "swr1."
+
+_Path: TypeAlias = str | os.PathLike[str]
+_Source: TypeAlias = _Path | Keyring | Key | Callable[[], Keyring | Key]
+
+Search: TypeAlias = Literal["records", "index"] | None
+
+
+class _Watched:
+    """A keyring that is loaded at its first use, and again when its file has changed."""
+
+    def __init__(self, source: _Source) -> None:
+        if isinstance(source, str | os.PathLike):
+            if holds_key(os.fsencode(source)):
+                raise UsageError("give a keyring's path; for its text, give Keyring.parse(text)")
+            source = os.path.abspath(source)
+        elif not (isinstance(source, Keyring | Key) or callable(source)):
+            raise TypeError(
+                f"expected a path, a keyring or a function, not {type(source).__name__}"
+            )
+        self._source = source
+        self._reloads = 0
+        self._loaded: tuple[object, Keyring] | None = None
+
+    def get(self) -> Keyring:
+        # Taken before loading, so that a change meanwhile is seen by the next call.
+        version: tuple[int, ...] = (self._reloads,)
+        if isinstance(self._source, str):
+            status = os.stat(self._source)
+            version += (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        loaded = self._loaded
+        if loaded is None or loaded[0] != version:
+            loaded = self._loaded = version, self._load()
+        return loaded[1]
+
+    def reload(self) -> None:
+        self._reloads += 1
+
+    def _load(self) -> Keyring:
+        if isinstance(self._source, str):
+            return Keyring.load(self._source)
+        keys = self._source() if callable(self._source) else self._source
+        if not isinstance(keys, Keyring | Key):
+            raise TypeError(f"the function must return a Keyring, not {type(keys).__name__}")
+        return keys if isinstance(keys, Keyring) else Keyring([keys])
+
+
+class Keys:
+    """Where encrypted fields find their keys. Nothing is loaded until a value needs it.
+
+    Each argument is the path of a keyring, a `Keyring` or a `Key`, or a function that returns one.
+    A file is read again whenever it has changed, and a function is called again after `reload`.
+    `index_key` is for blind indexes: one key that is never rotated, and is not in `keyring`.
+    """
+
+    def __init__(self, keyring: _Source, index_key: _Source | None = None) -> None:
+        self._keyring = _Watched(keyring)
+        self._index_key = None if index_key is None else _Watched(index_key)
+
+    def reload(self) -> None:
+        """Fetch the keyring again at its next use."""
+        self._keyring.reload()
+
+    def __deepcopy__(self, memo: object) -> "Keys":
+        # Both frameworks copy fields, and `reload` must reach every copy.
+        return self
+
+
+@dataclasses.dataclass(frozen=True)
+class Progress:
+    """What a backfill has done so far."""
+
+    __module__ = "sealwright"
+
+    seen: int = 0
+    """The rows that it has looked at."""
+    moved: int = 0
+    """The rows that it has written again."""
+    failed: tuple[tuple[Any, Exception], ...] = ()
+    """The id of each row that it had to leave as it was, with the cause."""
+    last: Any = None
+    """The id of the last row whose batch is committed. Give it as `after` to go on from there."""
+
+
+def fold(text: str) -> str:
+    """Return the one spelling that an index keeps of texts which differ in case or composition.
+
+    This is Unicode's canonical caseless match, composed again. Stored indexes depend on it.
+    """
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+
+
+class Codec:
+    """Turns the values of one field into what is stored, and back. A null never comes here.
+
+    | `search`    | record                     | found by                  |
+    |-------------|----------------------------|---------------------------|
+    | `None`      | randomized, bound to a row | nothing                   |
+    | `"records"` | deterministic, not bound   | its record under each key |
+    | `"index"`   | randomized, bound to a row | a blind index beside it   |
+    """
+
+    def __init__(
+        self,
+        keys: Callable[[], Keys],
+        purpose: str,
+        type: str = "text",
+        *,
+        search: Search = None,
+        ignore_case: bool = False,
+        pad_to: int | None = None,
+        legacy: Sequence[_legacy.Reader] = (),
+    ) -> None:
+        if search not in (None, "records", "index"):
+            raise UsageError("search must be None, 'records' or 'index'")
+        if ignore_case and (search, type) != ("index", "text"):
+            raise UsageError("ignore_case is for text with search='index'")
+        self.purpose, self.type, self.search = purpose, type, search
+        self.ignore_case, self.pad_to, self.legacy = ignore_case, pad_to, tuple(legacy)
+        self.bound = search != "records"
+        self._keys = keys
+        self._records: tuple[Keyring, Records] | None = None
+        self._index: tuple[Keyring, Keyring, Index] | None = None
+        # Refuses bad settings where the field is declared, with no key of the user's.
+        trial = Keyring.generate()
+        self._records_of(trial)
+        if search == "index":
+            Index(trial.primary, purpose, type)
+        _legacy._check(self.legacy, type)
+
+    def seal(self, value: Any, row: Any) -> str:
+        """Return what to store for `value` in the row with the id `row`."""
+        return record_to_text(self.records().encrypt(value, self._associated_data(row)))
+
+    def open(self, stored: Any, row: Any) -> Any:
+        """Return the value of what the database gave, or raise `RejectedError`."""
+        data = _as_bytes(stored)
+        records = self.records()
+        if data.lstrip()[: len(PREFIX)].lower() == PREFIX.encode():
+            return records.decrypt(data.decode("latin-1"), self._associated_data(row))
+        # A program's own code may have stored records as they are.
+        binary = isinstance(stored, bytes | bytearray | memoryview)
+        if (
+            binary
+            and len(data) >= records.overhead
+            and (not self.legacy or self._names_a_key(data))
+        ):
+            return records.decrypt(data, self._associated_data(row))
+        if not self.legacy:
+            raise RejectedError("the stored value is no record; old data needs a legacy reader")
+        return _legacy._read(self.legacy, self.type, data, row)
+
+    def lookups(self, value: Any) -> list[str]:
+        """Return what `value` is stored as under each key, for `search="records"`."""
+        return [record_to_text(record) for record in self.records().lookup_values(value)]
+
+    def index(self, value: Any) -> bytes:
+        """Return the 16 bytes of the blind index of `value`, for `search="index"`."""
+        folded = fold(value) if self.ignore_case and isinstance(value, str) else value
+        return self._current_index().of(folded)
+
+    def renew(self, stored: Any, row: Any) -> tuple[str | None, bytes | None]:
+        """Open `stored`, and return what to store in its place and the index that it should have.
+
+        The first is `None` if `stored` is as `seal` would make it now, and the second if there is
+        no index.
+        """
+        value = self.open(stored, row)
+        fresh, old = self.seal(value, row), _as_bytes(stored).decode("latin-1")
+        records = self.records()
+        current = (
+            old.startswith(PREFIX)
+            and records.key_id(old) == records.key_id(fresh)
+            # Another length means other padding, except in JSON, which has many spellings.
+            and (len(old) == len(fresh) or "json" in self.type)
+        )
+        return None if current else fresh, self.index(value) if self.search == "index" else None
+
+    def records(self) -> Records:
+        """Return the field's records under the keyring as it is now."""
+        keyring, cached = self._keys()._keyring.get(), self._records
+        if cached is None or cached[0] is not keyring:
+            cached = self._records = keyring, self._records_of(keyring)
+        return cached[1]
+
+    def __deepcopy__(self, memo: object) -> "Codec":
+        return self
+
+    def _records_of(self, keyring: Keyring) -> Records:
+        make = Records.randomized if self.bound else Records.deterministic
+        return make(keyring, self.purpose, self.type, self.pad_to)
+
+    def _current_index(self) -> Index:
+        keys = self._keys()
+        if keys._index_key is None:
+            raise UsageError(f"{self.purpose} has a blind index, so its Keys need an index_key")
+        own, rotating, cached = keys._index_key.get(), keys._keyring.get(), self._index
+        if cached is None or cached[0] is not own or cached[1] is not rotating:
+            if len(own.keys) != 1:
+                raise UsageError(
+                    "the keyring of index_key must hold one key: under a rotated one, no stored "
+                    "index would match, and duplicates would pass"
+                )
+            if own.primary in rotating.keys:
+                raise UsageError("index_key must not be in the keyring that rotates")
+            cached = self._index = own, rotating, Index(own.primary, self.purpose, self.type)
+        return cached[2]
+
+    def _associated_data(self, row: Any) -> Any:
+        if self.bound and row is None:
+            raise UsageError(f"{self.purpose} is bound to its row, whose id is not known here")
+        return row if self.bound else None
+
+    def _names_a_key(self, record: bytes) -> bool:
+        named = self.records().key_id(record)
+        return any(key.id == named for key in self._keys()._keyring.get().keys)
+
+
+def _as_bytes(stored: Any) -> bytes:
+    # SQLite gives a number for an old value that is one, whatever the column's type is now.
+    if isinstance(stored, bytes | bytearray | memoryview):
+        return bytes(stored)
+    return str(stored).encode()
