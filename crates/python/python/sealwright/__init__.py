@@ -9,6 +9,10 @@ A `Keyring` encrypts files (`open`), short values and Arrow columns (`Records`),
 from . import _columns as _columns
 from . import _values as _values
 from ._arguments import PassphraseCost, Wrapper
+from ._async_files import aopen
+from ._async_reader import AsyncReader
+from ._async_writer import AsyncWriter
+from ._ciphertext import AsyncCiphertextStream, CiphertextStream, aencrypt_stream, encrypt_stream
 from ._errors import Error, ExpiredError, RejectedError, UnknownKeyError, UsageError
 from ._fields import Keys, Progress
 from ._files import Reader, open
@@ -33,6 +37,10 @@ from ._writer import Writer
 __version__ = _VERSION
 
 __all__ = [
+    "AsyncCiphertextStream",
+    "AsyncReader",
+    "AsyncWriter",
+    "CiphertextStream",
     "Error",
     "ExpiredError",
     "Identity",
@@ -54,6 +62,9 @@ __all__ = [
     "UsageError",
     "Wrapper",
     "Writer",
+    "aencrypt_stream",
+    "aopen",
+    "encrypt_stream",
     "inspect",
     "open",
     "record_from_text",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import os
 import stat
@@ -17,14 +18,14 @@ from ._arguments import (
     Trusted,
     Wrappers,
     Writable,
-    can_seek,
     listed,
-    open_unless_regular,
     path_or_object,
 )
 from ._errors import UsageError
 from ._native import Identity, Key, Keyring, Signer
 from ._prompts import Prompts
+from ._ranges import Source
+from ._stores import Remote, StorageOptions, Upload, locate
 from ._undo import ObjectUndo, PathUndo
 from ._writer import Writer
 
@@ -37,9 +38,9 @@ class _RawReader(io.RawIOBase):
 
     mode = "rb"
 
-    def __init__(self, reader: _native.Reader, owned: io.FileIO | None) -> None:
+    def __init__(self, reader: _native.Reader, source: Source) -> None:
         self._reader = reader
-        self._owned = owned
+        self._source = source
         # With no Python code in between, an interrupt cannot drop bytes or a change of position.
         vars(self).update(
             readinto=reader.readinto, readall=reader.readall, seek=reader.seek, tell=reader.tell
@@ -55,8 +56,7 @@ class _RawReader(io.RawIOBase):
         if not self.closed:
             super().close()
             self._reader.close()
-            if self._owned:
-                self._owned.close()
+            self._source.close()
 
 
 class Reader(io.BufferedReader):
@@ -86,6 +86,7 @@ def open(
     wrappers: Wrappers = None,
     prompts: Prompts | None = None,
     max_passphrase_memory: int | None = None,
+    storage_options: StorageOptions = None,
     signers: Trusted,
 ) -> Reader: ...
 
@@ -102,6 +103,7 @@ def open(
     wrappers: Wrappers = None,
     prompts: Prompts | None = None,
     max_passphrase_memory: int | None = None,
+    storage_options: StorageOptions = None,
     signers: None = None,
 ) -> io.BufferedReader: ...
 
@@ -126,6 +128,7 @@ def open(
     passphrase_cost: PassphraseCost | None = None,
     explicit_finish: bool = ...,
     sign: Signing = None,
+    storage_options: StorageOptions = None,
 ) -> Writer: ...
 
 
@@ -138,7 +141,9 @@ def open(
     context: str | ReadableBuffer = b"",
     **options: Any,
 ) -> io.BufferedReader | Writer:
-    """Open an encrypted file, given as a path or a binary file object, which stays open.
+    """Open an encrypted file, given as a path, a URL or a binary file object, which stays open.
+
+    A URL is a `str` such as "s3://bucket/name", which fsspec opens with `storage_options`.
 
     `mode` is "rb" to read, "wb" to write, or "xb" to write a path that must not exist.
     `key` is a `Key`, a `Keyring`, or several. `context`, such as the file's name, is not stored,
@@ -159,9 +164,8 @@ def open(
     """
     if mode not in ("rb", "wb", "xb"):
         raise UsageError("mode must be 'rb', 'wb' or 'xb'; for text, wrap it in io.TextIOWrapper")
-    file = path_or_object(file, "read" if mode == "rb" else "write")
     if mode == "rb":
-        return _reading(file, listed(key), context, passphrase=passphrase, **options)
+        return reading(file, listed(key), context, passphrase=passphrase, **options)
     return _writing(file, mode == "wb", listed(key), context, passphrase=passphrase, **options)
 
 
@@ -180,20 +184,43 @@ def _await_reader(path: str) -> io.FileIO | None:
     return io.FileIO(os.open(path, os.O_WRONLY | os.O_NOFOLLOW), "w")
 
 
-def _reading(
-    file: Any, keys: list[Key | Keyring], context: str | ReadableBuffer, **access: object
+def reading(
+    file: Any,
+    keys: list[Key | Keyring],
+    context: str | ReadableBuffer,
+    storage_options: StorageOptions = None,
+    **access: object,
 ) -> io.BufferedReader:
-    owned = open_unless_regular(file)
+    """Open a path, a URL or a file object for reading."""
+    source = Source(file, storage_options)
     try:
-        file = owned or file
-        reader = _native.Reader(file, can_seek(file), keys, context, access)
+        reader = _native.Reader(
+            source.file, source.seekable, keys, context, access, source.announce
+        )
     except BaseException:
-        if owned:
-            owned.close()
+        source.close()
         raise
-    raw = _RawReader(reader, owned)
+    raw = _RawReader(reader, source)
     # Python reads lines a third more slowly from a subclass, so only those who need it get one.
     return Reader(raw, reader.signer) if reader.signer else io.BufferedReader(raw)
+
+
+def take_layout(options: dict[str, Any]) -> tuple[str, str, str, int | None, bool, bool]:
+    """Remove the keywords that say how a new file is made, and return their values."""
+    return (
+        options.pop("format", "sealwright"),
+        options.pop("scheme", "och"),
+        options.pop("permutation", "simpira"),
+        options.pop("chunk_size", None),
+        options.pop("pad", False),
+        options.pop("armor", False),
+    )
+
+
+def target_of(file: Any, overwrite: bool, storage_options: StorageOptions) -> Any:
+    """Return what the native code writes to: a path, an `Upload` or a file object."""
+    file = locate(file, storage_options)
+    return Upload(file, overwrite) if isinstance(file, Remote) else path_or_object(file, "write")
 
 
 def _writing(
@@ -202,20 +229,20 @@ def _writing(
     keys: list[Key | Keyring],
     context: str | ReadableBuffer,
     *,
-    format: str = "sealwright",
-    scheme: str = "och",
-    permutation: str = "simpira",
-    chunk_size: int | None = None,
-    pad: bool = False,
-    armor: bool = False,
     explicit_finish: bool = False,
-    **access: object,
+    storage_options: StorageOptions = None,
+    **options: object,
 ) -> Writer:
-    layout = (format, scheme, permutation, chunk_size, pad, armor)
-    writer = _native.Writer(file, overwrite, keys, context, layout, access)
-    try:
-        undo = PathUndo(os.path.realpath(file)) if isinstance(file, str) else ObjectUndo(file)
-    except BaseException:
-        writer.discard()
-        raise
+    file, layout = target_of(file, overwrite, storage_options), take_layout(options)
+    with contextlib.ExitStack() as on_failure:
+        if isinstance(file, Upload):
+            on_failure.callback(file.forget)
+        writer = _native.Writer(file, overwrite, keys, context, layout, options)
+        on_failure.callback(writer.discard)
+        undo = file if isinstance(file, Upload) else _undo_for(file)
+        on_failure.pop_all()
     return Writer(writer, undo, explicit_finish=explicit_finish)
+
+
+def _undo_for(file: Any) -> PathUndo | ObjectUndo:
+    return PathUndo(os.path.realpath(file)) if isinstance(file, str) else ObjectUndo(file)

@@ -14,14 +14,14 @@ from ._arguments import (
     Signing,
     Trusted,
     Wrappers,
-    can_seek,
     listed,
-    open_unless_regular,
     path_of,
-    path_or_object,
 )
+from ._errors import UsageError
 from ._native import Identity
 from ._prompts import Prompts
+from ._ranges import Ranges, Source
+from ._stores import StorageOptions, is_url
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, StrOrBytesPath
@@ -45,19 +45,20 @@ class _Rekey(_Access, total=False):
     drop_signature: bool
 
 
-def inspect(file: StrOrBytesPath | Readable) -> dict[str, Any]:
+def inspect(
+    file: StrOrBytesPath | Readable, *, storage_options: StorageOptions = None
+) -> dict[str, Any]:
     """Describe a Sealwright or age file as `sealwright inspect --json` does. It needs no key.
 
     Nothing in the result is authenticated. A file object that can seek is left where it was.
     """
-    source = path_or_object(file, "read")
-    owned = open_unless_regular(source)
+    source = Source(file, storage_options)
     try:
-        source = owned or source
-        summary: dict[str, Any] = json.loads(_native.summarize(source, can_seek(source)))
+        summary: dict[str, Any] = json.loads(_native.summarize(source.file, source.seekable))
     finally:
-        if owned:
-            owned.close()
+        if isinstance(source.file, Ranges):
+            source.file.restore()
+        source.close()
     return summary
 
 
@@ -110,5 +111,10 @@ def _rewrite(
     context: str | ReadableBuffer,
     access: _Access,
 ) -> list[dict[str, Any]]:
+    if is_url(path):
+        raise UsageError(
+            "rewrap and rekey take a local path, since a store has no lock against other writers; "
+            "to encrypt an object again, copy it from open(url, 'rb') to open(url, 'wb')"
+        )
     slots = _native.rewrite(path_of(path), rekey, listed(key), listed(to_key), context, {**access})
     return [json.loads(slot) for slot in slots]

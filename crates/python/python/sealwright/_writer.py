@@ -8,17 +8,20 @@ import threading
 import warnings
 from operator import attrgetter
 from types import CodeType, FrameType
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import TYPE_CHECKING, NoReturn, Self, TypeAlias
 
 from . import _native
 from ._errors import UsageError
 from ._owner import Owner
+from ._stores import Upload
 from ._undo import ObjectUndo, PathUndo, calls_close, closes_on_purpose
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from _typeshed import ReadableBuffer
+
+_Undo: TypeAlias = PathUndo | ObjectUndo | Upload
 
 
 def _is_clean_exit(error: BaseException | None) -> bool:
@@ -39,9 +42,7 @@ class Writer(io.BufferedIOBase):
 
     mode = "wb"
 
-    def __init__(
-        self, writer: _native.Writer, undo: PathUndo | ObjectUndo, *, explicit_finish: bool
-    ) -> None:
+    def __init__(self, writer: _native.Writer, undo: _Undo, *, explicit_finish: bool) -> None:
         self._writer = writer
         self._owner = Owner()
         self._lock = writer.lock
@@ -49,9 +50,11 @@ class Writer(io.BufferedIOBase):
         self._ended = self._aborted = self._wrapper_is_dying = False
         self._looks_whole = False
         """Whether a block's thread closed it on purpose, and so may have acted on that."""
+        self._put_off = False
+        """Whether it was closed in a block, and waits: an upload could not be taken back."""
         self._blocks: list[tuple[CodeType, int]] = []
         """The code and the thread of each `with` block that is under way."""
-        self._undo: PathUndo | ObjectUndo | None = undo
+        self._undo: _Undo | None = undo
         """`None` once the file's fate is settled."""
         # With no Python code in between, an interrupt cannot make a wrapper lose or repeat bytes.
         vars(self)["write"] = writer.write
@@ -84,7 +87,7 @@ class Writer(io.BufferedIOBase):
         self._owner.check()
         with self._lock:
             try:
-                self._seal()
+                self._seal(self._undo.commit if isinstance(self._undo, Upload) else None)
             finally:
                 self._settle()
 
@@ -101,7 +104,9 @@ class Writer(io.BufferedIOBase):
         if self._wrapper_is_dying:
             self._wrapper_is_dying = False
         elif self.closed:
-            return
+            waits = self._put_off and not self._ended and not self._owner.is_unwinding()
+            if waits and self._blocks and self._is_the_blocks_own_close(sys._getframe().f_back):
+                self.finish()
         elif self._owner.is_unwinding():
             self._discard(on_purpose=False)
             message = "an encrypted file was closed during an exception, and is discarded"
@@ -130,13 +135,17 @@ class Writer(io.BufferedIOBase):
         with self._lock:
             if self._ended or self._undo is None:
                 return
-            try:
-                self._seal(self._undo.prepare)
-            finally:
-                if self._writer.finished:
-                    self._undo.finished()
-                else:
-                    self._discard(on_purpose=False)
+            if isinstance(self._undo, Upload):
+                self._writer.stop()
+                self._put_off = True
+            else:
+                try:
+                    self._seal(self._undo.prepare)
+                finally:
+                    if self._writer.finished:
+                        self._undo.finished()
+                    else:
+                        self._discard(on_purpose=False)
         threads = [thread for _, thread in self._blocks]
         self._looks_whole = threading.get_ident() in threads and closes_on_purpose(caller)
 
@@ -157,9 +166,12 @@ class Writer(io.BufferedIOBase):
     def _take_back(self, error: BaseException | None) -> None:
         if self._owner.is_here():
             with self._lock:
-                self.abort()
                 stays = self._looks_whole and _is_clean_exit(error)
-                if self._undo is not None and self._writer.finished and not stays:
+                if stays and self._put_off and not self._ended:
+                    self.finish()
+                self.abort()
+                undoes = self._writer.finished and not stays
+                if undoes and isinstance(self._undo, PathUndo | ObjectUndo):
                     self._aborted = True
                     self._undo.undo(error if self._looks_whole else None)
                 self._settle()

@@ -4,6 +4,7 @@
 //! bytes have moved and before the wrapper knows, and it would then lose or repeat them.
 
 mod header;
+mod pushed;
 mod reader;
 mod writer;
 
@@ -17,6 +18,7 @@ use pyo3::types::PyString;
 use sealwright::file::Decryptor;
 
 pub use self::header::{rewrite, summarize};
+pub use self::pushed::{FileOpener, FileSealer};
 pub use self::reader::Reader;
 pub use self::writer::Writer;
 use crate::access::Access;

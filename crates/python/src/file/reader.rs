@@ -13,7 +13,7 @@ use super::{decryptor, exclusive, source_of};
 use crate::access::Access;
 use crate::buffer::{Text, fill, new_bytes, to_bytes};
 use crate::error::{OrRaise, RejectedError};
-use crate::interpreter::call_function;
+use crate::interpreter::{call, call_function};
 use crate::keys::{Keys, Signer};
 use crate::stack;
 use crate::stream::Source;
@@ -29,6 +29,8 @@ pub struct Reader {
     #[pyo3(get)]
     length: Option<u64>,
     signer: Option<sealwright::Signer>,
+    /// Is told how many bytes each read asks for, so that a remote source can fetch them at once.
+    announce: Option<Py<PyAny>>,
     position: AtomicU64,
     /// Whether bytes were given out since the last seek.
     flowing: AtomicBool,
@@ -50,6 +52,10 @@ fn message_if_rejection(py: Python<'_>, error: &PyErr) -> Option<String> {
 }
 
 impl Reader {
+    fn announce(&self, py: Python<'_>, count: usize) -> PyResult<()> {
+        (self.announce.iter()).try_for_each(|it| call(it.bind(py), (count,)).map(drop))
+    }
+
     /// Runs one read from the position, which gives its result and how many bytes that is.
     fn advance<T>(
         &self,
@@ -87,12 +93,14 @@ impl Reader {
 #[pymethods]
 impl Reader {
     #[new]
+    #[pyo3(signature = (file, seekable, keys, context, keywords, announce=None))]
     fn new(
         file: &Bound<'_, PyAny>,
         seekable: bool,
         keys: Vec<Keys>,
         context: Text<'_>,
         keywords: &Bound<'_, PyDict>,
+        announce: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
         let mut access = Access::new(Some(keywords));
         let decryptor = decryptor(&mut access, &keys, context)?;
@@ -104,6 +112,7 @@ impl Reader {
             length: reading.length(),
             signer: reading.info().and_then(Info::signer).cloned(),
             reading: Mutex::new(Some(reading)),
+            announce,
             position: AtomicU64::new(0),
             flowing: AtomicBool::new(false),
             broken: AtomicBool::new(false),
@@ -122,6 +131,9 @@ impl Reader {
     #[pyo3(signature = (buffer, /))]
     fn readinto(&self, buffer: &Bound<'_, PyAny>) -> PyResult<usize> {
         self.advance(buffer.py(), |reading, position| {
+            if self.announce.is_some() {
+                self.announce(buffer.py(), fill(buffer, |buffer| Ok(buffer.len()))?)?;
+            }
             let count = fill(buffer, |buffer| {
                 if self.length.is_some() {
                     reading.seek(SeekFrom::Start(position)).or_raise()?;
@@ -143,6 +155,7 @@ impl Reader {
             }
             Some(length) => {
                 let len = usize::try_from(length.saturating_sub(position))?;
+                self.announce(py, len)?;
                 new_bytes(py, len, |out| reading.read_at(out, position).or_raise())
             }
         })

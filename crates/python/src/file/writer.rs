@@ -24,7 +24,7 @@ use crate::stack;
 use crate::stream::{Object, Sink, Target};
 
 /// How a new file is made: format, scheme, permutation, chunk size, padding and armor.
-type Layout = (String, String, String, Option<usize>, bool, bool);
+pub type Layout = (String, String, String, Option<usize>, bool, bool);
 
 fn lay_out(encryptor: Encryptor, layout: &Layout) -> PyResult<Encryptor> {
     let (format, scheme, permutation, chunk_size, pad, armor) = layout;
@@ -41,6 +41,23 @@ fn lay_out(encryptor: Encryptor, layout: &Layout) -> PyResult<Encryptor> {
         .permutation(parse_permutation(permutation)?)
         .pad(*pad)
         .armor(*armor))
+}
+
+/// The checked settings for a new file.
+pub fn encryptor(
+    keys: &[Keys],
+    context: Text<'_>,
+    layout: &Layout,
+    keywords: &Bound<'_, PyDict>,
+) -> PyResult<Encryptor> {
+    let mut access = Access::new(Some(keywords));
+    let encryptor = lay_out(access.encryptor("")?, layout)?.context(context);
+    let encryptor = access.sign(encryptor)?;
+    access.finish()?;
+    let encryptor = (keys.iter().map(|keys| &keys.0)).fold(encryptor, Encryptor::keyring);
+    encryptor.check().or_raise()?;
+    warn_if_mixed(keywords.py(), &encryptor, 3)?;
+    Ok(encryptor)
 }
 
 /// The library's own choice is this or a multiple of it.
@@ -77,6 +94,8 @@ pub struct Writer {
     lock: Py<PyAny>,
     /// `None` once finished or discarded.
     inner: Mutex<Option<Box<Open>>>,
+    /// What `prepare` has left for `finish`.
+    prepared: Mutex<Option<Sink>>,
     /// The size of a chunk, or a divisor of it. Each end of a chunk is then at a multiple of this.
     chunk_size: u64,
     position: AtomicU64,
@@ -102,6 +121,21 @@ impl Writer {
     fn miss(&self, error: PyErr) -> PyErr {
         self.missed.store(true, Relaxed);
         error
+    }
+
+    /// Writes the last chunk, and with `sync` waits until a path's new file is on the disk.
+    fn end(&self, py: Python<'_>, sync: bool) -> PyResult<Sink> {
+        self.stop();
+        let open = exclusive(&self.inner)?.take().ok_or_else(closed)?;
+        self.check_whole()?;
+        let mut sink = py.detach(move || open.writer.finish()).or_raise()?;
+        if let Sink::Path(target) = &mut sink
+            && sync
+            && target.output.direct().is_none()
+        {
+            py.detach(|| target.output.sync()).or_raise()?;
+        }
+        Ok(sink)
     }
 
     fn write_locked(&self, py: Python<'_>, data: &Bytes<'_>) -> PyResult<()> {
@@ -136,13 +170,7 @@ impl Writer {
         keywords: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
         let py = file.py();
-        let mut access = Access::new(Some(keywords));
-        let encryptor = lay_out(access.encryptor("")?, &layout)?.context(context);
-        let encryptor = access.sign(encryptor)?;
-        access.finish()?;
-        let encryptor = (keys.iter().map(|keys| &keys.0)).fold(encryptor, Encryptor::keyring);
-        encryptor.check().or_raise()?;
-        warn_if_mixed(py, &encryptor, 3)?;
+        let encryptor = encryptor(&keys, context, &layout, keywords)?;
         let options = encryptor.output_options().overwrite(overwrite);
         let sink = match path_of(file)? {
             Some(path) => {
@@ -160,6 +188,7 @@ impl Writer {
         Ok(Self {
             lock: call_function(py, ("_thread", "RLock"), ())?.unbind(),
             inner: Mutex::new(Some(py.detach(|| stack::with_room(start)).or_raise()?)),
+            prepared: Mutex::new(None),
             chunk_size: layout.3.unwrap_or(LEAST_DEFAULT_CHUNK_SIZE) as u64,
             position: AtomicU64::new(0),
             missed: AtomicBool::new(false),
@@ -214,24 +243,31 @@ impl Writer {
         self.stopped.store(true, Relaxed);
     }
 
+    /// Do the long part of `finish`, after which a path can still be left as it was.
+    fn prepare(&self, py: Python<'_>) -> PyResult<()> {
+        let sink = self.end(py, true)?;
+        *exclusive(&self.prepared)? = Some(sink);
+        Ok(())
+    }
+
     /// Write the last chunk and, for a path, give the file its name.
     ///
-    /// `before_naming` gets the file's first bytes, once nothing else is left to do.
+    /// `before_naming` is called once nothing else is left to do, with a path's first bytes.
     #[pyo3(signature = (before_naming=None, /))]
     fn finish(&self, py: Python<'_>, before_naming: Option<&Bound<'_, PyAny>>) -> PyResult<()> {
-        self.stop();
-        let open = exclusive(&self.inner)?.take().ok_or_else(closed)?;
-        self.check_whole()?;
-        if let Sink::Path(target) = py.detach(move || open.writer.finish()).or_raise()? {
-            let Target { mut output, start } = *target;
+        let prepared = exclusive(&self.prepared)?.take();
+        let sink = prepared.map_or_else(|| self.end(py, before_naming.is_some()), Ok)?;
+        if let Sink::Path(target) = sink {
+            let Target { output, start } = *target;
             if let (Some(notify), None) = (before_naming, output.direct()) {
-                py.detach(|| output.sync()).or_raise()?;
                 call(notify, (to_bytes(py, &start)?,))?;
             }
             py.detach(|| output.commit()).map_err(|error| match error {
                 Error::OutputExists => io::Error::from(io::ErrorKind::AlreadyExists).into(),
                 other => other.exception(),
             })?;
+        } else if let Some(notify) = before_naming {
+            call(notify, (to_bytes(py, b"")?,))?;
         }
         self.finished.store(true, Relaxed);
         Ok(())
@@ -241,6 +277,7 @@ impl Writer {
     fn discard(&self) -> PyResult<()> {
         self.stop();
         let _writer = exclusive(&self.inner)?.take();
+        let _sink = exclusive(&self.prepared)?.take();
         Ok(())
     }
 }
@@ -251,6 +288,8 @@ impl Drop for Writer {
         if self.process != process::id() {
             let inner = self.inner.get_mut().unwrap_or_else(PoisonError::into_inner);
             mem::forget(inner.take());
+            let prepared = self.prepared.get_mut();
+            mem::forget(prepared.unwrap_or_else(PoisonError::into_inner).take());
         }
     }
 }
