@@ -1,0 +1,11 @@
+"""Encrypted fields for SQLAlchemy. They need the extra: `pip install 'sealwright[sqlalchemy]'`.
+
+`encrypted` declares one in place of `mapped_column`, and `backfill` moves stored rows to the
+primary key of the keyring. Importing this adds listeners to every engine, which leave statements
+without such fields as they are.
+"""
+
+from ._backfill import backfill
+from ._declare import encrypted
+
+__all__ = ["backfill", "encrypted"]
