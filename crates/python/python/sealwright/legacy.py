@@ -46,12 +46,12 @@ class Reader:
         self.parse = parse
 
     def read(self, stored: bytes, row: Any) -> bytes | None:
-        """Return the old value, or `None` if `stored` is not this reader's. `row` is the row's id."""
+        """Return the old value in the row with the id `row`, or `None` if it is another's."""
         raise NotImplementedError
 
 
 class Plaintext(Reader):
-    """Values that were never encrypted. While it is on, whoever can write a row can set its value."""
+    """Values that were never encrypted. With it, whoever can write a row can set its value."""
 
     def read(self, stored: bytes, row: Any) -> bytes:
         return stored
@@ -132,7 +132,8 @@ def _check(readers: Sequence[Reader], type: str) -> None:
         raise UsageError("Plaintext takes every value, so it must be the last reader")
     if {AesGcm, Plaintext} <= {base for reader in readers for base in reader.__class__.__mro__}:
         raise UsageError(
-            "AES-GCM under a wrong key looks like plaintext; move those rows first, without Plaintext"
+            "AES-GCM under a wrong key looks like plaintext; "
+            "move those rows first, without Plaintext"
         )
     if type.startswith("list[") and any(reader.parse is None for reader in readers):
         raise UsageError("old lists have no usual text; give each reader a parse function")
@@ -148,14 +149,19 @@ def _read(readers: Sequence[Reader], type: str, stored: bytes, row: Any) -> Any:
         if data is None:
             continue
         if reader.parse is not None:
-            return reader.parse(data)
+            try:
+                return reader.parse(data)
+            except Exception as error:
+                problem = f"the reader's parse raised {error.__class__.__name__}"
+                break
         if type == "bytes":
             return data
         try:
             return _FROM_TEXT[type](data.decode())
         except (ValueError, KeyError, ArithmeticError, RecursionError):
+            problem = f"the old value is not the usual text of {type}; give the reader a parse"
             break
     else:
         raise RejectedError("the stored value is no record, and no reader of old data opens it")
     # Raised out here so that it has no context: Python's own errors quote the value.
-    raise UsageError(f"the old value is not the usual text of {type}; give the reader a parse")
+    raise UsageError(problem)
