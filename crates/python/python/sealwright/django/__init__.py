@@ -1,0 +1,17 @@
+"""Encrypted fields for Django, on PostgreSQL and SQLite: `pip install 'sealwright[django]'`.
+
+They take their keys from the setting `SEALWRIGHT_KEYS`, which is a `sealwright.Keys`.
+"""
+
+try:
+    from django.db.models.signals import class_prepared
+except ImportError as error:
+    raise ImportError("sealwright.django needs: pip install 'sealwright[django]'") from error
+
+from ._backfill import backfill
+from ._field import BlindIndexField, EncryptedField
+from ._models import EncryptedQuerySet, prepare
+
+__all__ = ["BlindIndexField", "EncryptedField", "EncryptedQuerySet", "backfill"]
+
+class_prepared.connect(prepare)
