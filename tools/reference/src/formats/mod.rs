@@ -10,6 +10,7 @@ pub mod ed25519;
 pub mod external;
 pub mod file;
 pub mod header;
+mod json;
 pub mod key;
 pub mod keyring;
 pub mod locked;

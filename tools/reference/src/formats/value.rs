@@ -1,7 +1,6 @@
 //! Types, and the one form of each value.
 
-use serde::de::IgnoredAny;
-
+use super::json::is_json;
 use super::{Refusal, Verdict, integer, require};
 
 /// The name and the number of each type that is not a list.
@@ -59,7 +58,7 @@ impl Type {
     }
 
     /// Every type.
-    pub fn all() -> impl Iterator<Item = Self> {
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
         let both = |(scalar, _)| [false, true].map(|list| Self { scalar, list });
         SCALARS.into_iter().flat_map(both)
     }
@@ -127,7 +126,7 @@ impl Type {
             ("decimal", Value::Decimal(digits, exponent)) => decimal(digits, *exponent)?,
             ("uuid", Value::Uuid(bytes)) => bytes.into(),
             ("json", Value::Json(text)) => {
-                usable(serde_json::from_str::<IgnoredAny>(text).is_ok())?;
+                usable(is_json(text))?;
                 text.clone().into()
             }
             _ => return Err(Refusal::Unusable),
