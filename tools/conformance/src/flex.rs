@@ -50,6 +50,9 @@ struct Case {
 
 impl Case {
     fn read(test: &Test) -> Outcome<Self> {
+        if test.has("config") {
+            return Self::read_short_tag(test);
+        }
         let config = match (test.text("mode")?, test.number("stretch")?) {
             ("och", 32) => Config::OCH,
             ("civ", 32) => Config::CIV,
@@ -67,6 +70,20 @@ impl Case {
             },
             key: test.bytes("key")?,
             setup: test.bytes("setup_ad")?,
+            nonce: test.bytes("nonce")?,
+            ad: test.bytes("ad")?,
+            message: test.bytes_if_valid("msg")?,
+            ciphertext: test.bytes("ct")?,
+        })
+    }
+
+    /// A test that gives its configuration as bytes, and has no setup data.
+    fn read_short_tag(test: &Test) -> Outcome<Self> {
+        let [first, hidden, tag_len] = test.array("config")?;
+        Ok(Self {
+            config: Config::from_bytes([first, hidden, 32])?.with_short_tag(tag_len.into())?,
+            key: test.bytes("key")?,
+            setup: Vec::new(),
             nonce: test.bytes("nonce")?,
             ad: test.bytes("ad")?,
             message: test.bytes_if_valid("msg")?,

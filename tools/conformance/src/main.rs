@@ -2,6 +2,7 @@
 
 mod armor;
 mod channels;
+mod convert;
 mod copa;
 mod external;
 mod flex;
@@ -15,6 +16,8 @@ mod records;
 mod riv;
 mod signed;
 mod test;
+mod tokens;
+mod typed;
 mod verdict;
 
 use std::process::ExitCode;
@@ -99,6 +102,16 @@ const SUITES: &[Suite] = &[
         reference: Some(signed::reference),
     },
     Suite {
+        scheme: "Tokens",
+        library: tokens::library,
+        reference: Some(tokens::reference),
+    },
+    Suite {
+        scheme: "Typed values",
+        library: typed::library,
+        reference: Some(typed::reference),
+    },
+    Suite {
         scheme: "RIV",
         library: riv::riv,
         reference: Some(riv::reference_riv),
@@ -133,12 +146,21 @@ impl Tally {
     }
 }
 
+/// The suite that the file names. If it names none, each test's `kind` does.
+fn suite_of(test: &Test) -> Outcome<&'static Suite> {
+    let scheme = match (test.file["scheme"].as_str(), test.fields["kind"].as_str()) {
+        (Some(scheme), _) => scheme,
+        (None, Some("short tag")) => "Flex",
+        (None, Some("token")) => "Tokens",
+        (None, Some("typed")) => "Typed values",
+        (None, _) => return Err("no scheme, and an unknown kind of test".into()),
+    };
+    let suite = SUITES.iter().find(|suite| suite.scheme == scheme);
+    Ok(suite.ok_or("unknown scheme")?)
+}
+
 fn run_file(path: &str, filters: &[String], tally: &mut Tally) -> Outcome {
     let file: Value = serde_json::from_str(&std::fs::read_to_string(path)?)?;
-    let suite = SUITES
-        .iter()
-        .find(|suite| file["scheme"] == suite.scheme)
-        .ok_or("unknown scheme")?;
     let tests = file["tests"].as_array().ok_or("no list of tests")?;
     let mut count = 0;
     for (index, fields) in tests.iter().enumerate() {
@@ -153,6 +175,7 @@ fn run_file(path: &str, filters: &[String], tally: &mut Tally) -> Outcome {
             file: &file,
             fields,
         };
+        let suite = suite_of(&test)?;
         for backend in Backend::available() {
             tally.record(
                 &format!("{path} #{index} on {}", backend.name()),

@@ -57,14 +57,20 @@ impl Test<'_> {
         Ok(bytes)
     }
 
+    pub fn long(&self, name: &str) -> Outcome<u64> {
+        let number = self.fields[name].as_u64();
+        number.ok_or_else(|| format!("no number in `{name}`").into())
+    }
+
     pub fn number(&self, name: &str) -> Outcome<usize> {
-        Ok(self.fields[name]
-            .as_u64()
-            .ok_or_else(|| format!("no number in `{name}`"))?
-            .try_into()?)
+        Ok(self.long(name)?.try_into()?)
     }
 
     pub fn is_valid(&self) -> Outcome<bool> {
+        // A file without a scheme holds only known answers.
+        if self.file["scheme"].is_null() && !self.has("result") {
+            return Ok(true);
+        }
         match self.text("result")? {
             "valid" => Ok(true),
             "invalid" => Ok(false),

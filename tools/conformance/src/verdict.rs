@@ -61,6 +61,12 @@ fn classes(test: &Test, error: &Error) -> &'static [&'static str] {
             &["payload", "header"]
         }
         Error::Damaged { .. } => &["payload"],
+        Error::Rejected => &["record"],
+        Error::BadText(_) => &["text"],
+        Error::Expired => &["expired"],
+        Error::NotYetValid => &["not-yet-valid"],
+        Error::BadValue(_) => &["value"],
+        Error::Usage(_) => &["unusable"],
         Error::Io(_) => &["wrapper"],
         _ => &[],
     }

@@ -35,14 +35,43 @@ fn runner_passes_every_vector_file() {
 }
 
 #[test]
-fn runner_passes_the_frozen_channels() {
+fn runner_passes_the_frozen_samples() {
     let samples = vectors().join("../tools/compat/samples");
-    let files = ["noise-channels.json", "channel-options.json"].map(|name| samples.join(name));
+    let files = [
+        "noise-channels",
+        "channel-options",
+        "tokens",
+        "typed-values",
+    ];
+    let files = files.map(|name| samples.join(format!("{name}.json")));
     let (success, output) = run(&[], &files);
     assert!(
         success && output.ends_with(" passed, 0 failed\n"),
         "{output}"
     );
+}
+
+#[test]
+fn runner_takes_known_answers_by_their_kind_where_a_file_names_no_scheme() {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mixed.json");
+    let first = |name| {
+        let text = fs::read_to_string(vectors().join(name)).unwrap();
+        let line = text.lines().find(|line| line.starts_with(r#"{"case""#));
+        line.unwrap().replace(r#","result":"valid"},"#, "}")
+    };
+    let (token, typed) = (first("tokens.json"), first("typed-values.json"));
+    let key = [1; 32];
+    let flex = reference::flex::Flex::new([1, 0, 16], &key, b"");
+    let [key, tag] = [&key[..], &flex.seal(b"", b"", b"")].map(base16ct::lower::encode_string);
+    let short = format!(
+        r#"{{"kind":"short tag","config":"010010","key":"{key}","nonce":"","ad":"","msg":"","ct":"{tag}"}}"#
+    );
+    let good = format!(r#"{{"tests":[{token},{typed},{short}]}}"#);
+    for from in ["no change", "reset", "t.c", "010010", "short tag"] {
+        fs::write(&path, good.replace(from, "010011")).unwrap();
+        let (success, output) = run(&[], std::slice::from_ref(&path));
+        assert_eq!(success, from == "no change", "{output}");
+    }
 }
 
 #[test]
@@ -123,6 +152,43 @@ fn runner_fails_on_a_wrong_value_or_failure_class_in_the_generated_vectors() {
         ("locked-keyrings", "OCH", r#":"lock""#, r#":"no-slot""#),
         ("signed-files", "short", "SHA256:", "SHA256:0"),
         ("signed-files", "signed anew", "untrusted", "signer"),
+        ("tokens", "at the greatest age", r#"_age":5"#, r#"_age":4"#),
+        ("tokens", "as it expires", r#":"expired""#, r#":"record""#),
+        ("tokens", "no purpose", r#""msg":""#, r#""msg":"00"#),
+        (
+            "tokens",
+            "record: 3 bytes",
+            r#""record":""#,
+            r#""record":"00"#,
+        ),
+        (
+            "typed-values",
+            "int: zero",
+            r#""value":"0""#,
+            r#""value":"1""#,
+        ),
+        (
+            "typed-values",
+            "int: zero",
+            r#""index":""#,
+            r#""index":"00"#,
+        ),
+        (
+            "typed-values",
+            "int: zero",
+            r#""encoded":"0"#,
+            r#""encoded":"1"#,
+        ),
+        ("typed-values", "int: randomized", r#":"-2""#, r#":"-3""#),
+        (
+            "typed-values",
+            "bool: 2",
+            r#"ure":"value""#,
+            r#"ure":"record""#,
+        ),
+        ("typed-values", "int: 2^63", "775808", "775807"),
+        ("typed-values", "text: too much padding", "65537", "65536"),
+        ("typed-values", "id: zero", r#""ad":"30""#, r#""ad":"31""#),
     ] {
         let good = fs::read_to_string(vectors().join(format!("{file}.json"))).unwrap();
         fs::write(&path, good.replace(from, to)).unwrap();
