@@ -89,6 +89,11 @@ fn reports(error: &Error, refusal: Refusal) -> bool {
     match error {
         Error::BadKey { .. } => refusal == Key,
         Error::Rejected => refusal == Record,
+        Error::BadText(_) => refusal == Text,
+        Error::Expired => refusal == Expired,
+        Error::NotYetValid => refusal == NotYetValid,
+        Error::BadValue(_) => refusal == Value,
+        Error::Usage(_) => refusal == Unusable,
         Error::NotSealwright(_) => refusal == NotAFile,
         Error::BadArmor(_) => refusal == Armor,
         Error::BadHeader(_) | Error::NewerVersion(_) => refusal == Header,

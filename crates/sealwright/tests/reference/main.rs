@@ -3,6 +3,8 @@
 
 mod channels;
 mod common;
+#[path = "../../../../tools/conformance/src/convert.rs"]
+mod convert;
 mod external;
 mod files;
 mod forged;
@@ -14,3 +16,5 @@ mod records;
 mod signed;
 mod slots;
 mod text;
+mod tokens;
+mod typed;
