@@ -170,6 +170,7 @@ def test_old_data(engine, keys, session, options, binary):
         assert found((Thing.value != "s3cret 1") & (Thing.value != "s3cret 3")) == [2]
         other = orm.aliased(Thing, sa.select(Thing).subquery())
         assert session.query(other.id).filter(other.value == "s3cret 2").all() == [(2,)]
+        assert session.query(Thing).filter_by(value="s3cret 1").update({"value": None}) == 1
         if "unique" in options:
             with refused("not yet moved|value_index", sa.exc.IntegrityError):
                 session.execute(sa.insert(Thing).values(value="s3cret 2"))

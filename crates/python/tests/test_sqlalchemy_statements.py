@@ -94,6 +94,7 @@ def test_columns_aliases_and_subqueries(User, session, three):
     assert rows(sa.select(sa.func.count(User.note))) == [(1,)]
     assert rows(sa.select(sa.func.count()).where(User.email == A)) == [(1,)]
     assert session.query(User).filter_by(email=B).count() == 1
+    assert rows(sa.select(sa.select(User.email).filter_by(email=B).exists())) == [(True,)]
     assert len(session.query(User).distinct().all()) == len(
         session.query(User).group_by(User).all()
     )
@@ -267,6 +268,7 @@ def test_writes_that_raise(engine, User, session, three):
         first.values(note=U.name),
         first.values(email_index=b"x"),
         first.values(id=9),
+        first.ordered_values((U.note, NEW)),
         first.values(id=9, email=NEW),
         sa.update(table.alias()).values(note=text),
         sa.insert(U).values(email=sa.text(f"'{NEW}'")),
@@ -283,7 +285,7 @@ def test_writes_that_raise(engine, User, session, three):
         upsert(session, U).values(ROW).on_conflict_do_update(index_elements=["id"], set_=ROW),
     ]
     for number, attempt in enumerate(attempts):
-        with refused("users|cannot encrypt|excluded|its field"):
+        with refused("users|cannot encrypt|excluded|its field|ordered"):
             session.execute(attempt)
             pytest.fail(f"attempt {number} ran")
     session.commit()
@@ -291,6 +293,14 @@ def test_writes_that_raise(engine, User, session, three):
     with refused("Python value"):
         session.commit()
     assert raw(engine, "SELECT * FROM users ORDER BY id") == before
+
+
+@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
+def test_an_id_is_not_drawn_for_an_upsert_without_a_lock(engine, User):
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        with refused("needs a transaction"):
+            connection.execute(sqlite.insert(User).values(ROW).on_conflict_do_nothing())
+        assert connection.execute(sa.insert(User).values(ROW)).inserted_primary_key == (1,)
 
 
 def test_a_default_in_the_database_is_not_used(engine, keys, session):

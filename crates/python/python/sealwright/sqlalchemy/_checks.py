@@ -12,7 +12,7 @@ from ._siblings import bare
 from ._types import Encrypted, fields
 
 # What passes a field on as it is, or only names it.
-_CARRIERS = sa.Select, sa.Label, Grouping, sa.TypeCoerce, sa.UpdateBase, sa.TextualSelect
+_CARRIERS = sa.Select, sa.Label, Grouping, sa.TypeCoerce, sa.UpdateBase, sa.TextualSelect, sa.Exists
 
 
 def check(compiled: Any) -> list[Any]:

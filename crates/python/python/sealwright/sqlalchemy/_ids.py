@@ -69,7 +69,9 @@ def python_default(column: Any, connection: sa.Connection, row: Mapping[str, Any
     return column.default.arg(context)
 
 
-def assign(connection: sa.Connection, column: Any, rows: list[dict[str, Any]]) -> bool:
+def assign(
+    connection: sa.Connection, column: Any, rows: list[dict[str, Any]], upsert: bool
+) -> bool:
     """Give each row without an id the one that its INSERT would have given it.
 
     Return whether the INSERT must override an identity column to store them.
@@ -92,6 +94,10 @@ def assign(connection: sa.Connection, column: Any, rows: list[dict[str, Any]]) -
     elif dialect == "sqlite" and counted:
         given = [checked(column, row[column.key]) for row in rows if row.get(column.key)]
         first = max([_last_in_sqlite(connection, column), *given]) + 1
+        driver: Any = connection.connection.driver_connection
+        # With no lock another writer may take the id, and an upsert would not report that.
+        if upsert and not driver.in_transaction:
+            raise Refused(f"an upsert needs a transaction, or a value for {column}")
         ids = range(first, first + len(new))
     else:
         ids = [None] * len(new)

@@ -32,14 +32,17 @@ def seal(connection: sa.Connection, statement: Any, rows: list[Row]) -> tuple[An
     own = {column.key for column in table.c if isinstance(column.type, Guarded)}
     if statement.is_update and own.isdisjoint([*given, *rows[0]]):
         return statement, rows
-    if getattr(statement, "_ordered_values", None):
+    # The first is SQLAlchemy 2.0's, and the second 2.1's.
+    if any(
+        getattr(statement, name, 0) for name in ("_ordered_values", "_maintain_values_ordering")
+    ):
         raise Refused("ordered_values cannot set an encrypted field; use values")
     statement = statement._generate()
     if statement._multi_values:
         if own.intersection(rows[0]):
             raise Refused("give an INSERT its rows either in values or as parameters")
         listed = [_by_key(table, row) for group in statement._multi_values for row in group]
-        if _seal_inserted(connection, table, listed):
+        if _seal_inserted(connection, statement, table, listed):
             statement = statement.execution_options(**{_OVERRIDING: True})
         statement._multi_values = (listed,)
         return statement, rows
@@ -52,7 +55,7 @@ def seal(connection: sa.Connection, statement: Any, rows: list[Row]) -> tuple[An
     rows = [_with(moved, row) for row in rows]
     if statement.is_update:
         _seal_rows(connection, table, rows, [_updated_id(statement, table, row) for row in rows])
-    elif _seal_inserted(connection, table, rows):
+    elif _seal_inserted(connection, statement, table, rows):
         statement = statement.execution_options(**{_OVERRIDING: True})
     return statement, rows
 
@@ -127,7 +130,7 @@ def _plain(column: Any, value: Any) -> Any:
     return value
 
 
-def _seal_inserted(connection: sa.Connection, table: Any, rows: list[Row]) -> bool:
+def _seal_inserted(connection: sa.Connection, statement: Any, table: Any, rows: list[Row]) -> bool:
     columns, id_column = fields(table), _ids.column_of(table)
     for row in rows:
         for column in columns:
@@ -139,7 +142,8 @@ def _seal_inserted(connection: sa.Connection, table: Any, rows: list[Row]) -> bo
     if bound:
         for row in rows:
             row[id_column.key] = _plain(id_column, row.get(id_column.key))
-        override = _ids.assign(connection, id_column, rows)
+        upsert = statement._post_values_clause is not None or bool(statement._prefixes)
+        override = _ids.assign(connection, id_column, rows, upsert)
     elif any(isinstance(row.get(id_column.key), sa.ClauseElement) for row in rows):
         raise Refused(f"{id_column} takes a Python value, since its table has encrypted fields")
     _seal_rows(connection, table, rows, [row.get(id_column.key) for row in rows])
