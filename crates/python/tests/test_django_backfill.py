@@ -179,7 +179,8 @@ def test_a_write_between_reading_and_writing_is_kept():
         assert backfill(User).moved == 2
     retire()
     assert done
-    assert User.objects.get(email="new.secret@example.com", city="secret city").pk == changed
+    found = User.objects.get(email="new.secret@example.com", city="secret city")
+    assert (found.pk, found.email) == (changed, "new.secret@example.com")
     assert len(User.objects.all()) == 2
 
 

@@ -368,6 +368,12 @@ def test_another_database_draws_its_own_ids(tmp_path):
         assert backfill(User, using="other").moved == 2
         assert others.get(email=B).note == "secret"
         assert backfill(User).moved == 1
+        # The copy's index is that of the value which is loaded for it.
+        User.objects.create(pk=50, email="old.secret@example.com")
+        partial = User.objects.defer("email").get(pk=50)
+        User.objects.filter(pk=50).update(email="new.secret@example.com")
+        partial.save(using="other", force_insert=True)
+        assert others.get(email="new.secret@example.com").pk == 50
     finally:
         connections["other"].close()
         del connections["other"], connections.settings["other"]

@@ -310,8 +310,13 @@ class BlindIndexField(_Field):
     def get_internal_type(self) -> str:
         return "BinaryField"
 
+    def pre_save(self, model_instance: Any, add: bool) -> Any:
+        return _writes.Index(self, model_instance) if add else None
+
     def get_db_prep_save(self, value: Any, *of_schema: Any, connection: Any = None) -> Any:
-        return None if of_schema else _writes.Index(self, value)
+        if of_schema:
+            return None
+        return value if isinstance(value, _writes.Index) else _writes.Index(self)
 
 
 def _public(path: str) -> str:

@@ -44,10 +44,7 @@ class Record:
         return text, params
 
     def _insert(self, compiler: Any) -> _Sql:
-        field, query, instance = self.field, compiler.query, self.instance
-        if instance is None:
-            # A raw save, as by loaddata, calls no `pre_save`.
-            [instance] = query.objs
+        field, instance = self.field, _inserted(self.instance, compiler)
         _once(compiler, field, lambda: _check_insert(field, compiler))
         value = field.plain(getattr(instance, field.attname))
         if value is None:
@@ -60,12 +57,14 @@ class Index:
     """Stands for the value of a blind index. In an UPDATE it follows its field, or stays."""
 
     field: Any
-    value: Any = None
+    instance: Any = None
 
     def as_sql(self, compiler: Any, connection: Any) -> _Sql:
         index, source, query = self.field, self.field.source, compiler.query
         if isinstance(query, sql.InsertQuery):
-            return "%s", [self.value if source else None]
+            instance = _inserted(self.instance, compiler)
+            value = source.plain(getattr(instance, source.attname)) if source else None
+            return "%s", [None if value is None else source.codec.index(value)]
         if source and _is_assigned(source, compiler):
             change = _change(source, compiler)
             return change.as_sql(index, lambda value, _: source.codec.index(value), compiler)
@@ -111,6 +110,13 @@ def _once(compiler: Any, key: Any, compute: Any) -> Any:
     return known[key]
 
 
+def _inserted(instance: Any, compiler: Any) -> Any:
+    if instance is None:
+        # A raw save, as by loaddata, calls no `pre_save`.
+        [instance] = compiler.query.objs
+    return instance
+
+
 def _id_of(field: Any, instance: Any) -> Any:
     return _rows.normal(field.model, getattr(instance, field.model._meta.pk.attname))
 
@@ -133,8 +139,6 @@ def _check_insert(field: Any, compiler: Any) -> None:
     if field.search != "index":
         return
     index = field.index_field
-    # An instance whose index key is unusable has no index, and must not be stored so.
-    field.codec._current_index()
     if updates:
         # Django writes the ON CONFLICT clause after it has compiled the values.
         if field in query.update_fields:
