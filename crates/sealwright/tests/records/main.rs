@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod memory;
+mod typed;
 
 use sealwright::record::Records;
 use sealwright::{Error, ErrorKind, Key, Keyring, SchemeError};
