@@ -7,7 +7,7 @@ use sealwright::{Error, Result};
 use zeroize::Zeroizing;
 
 use crate::buffer::{Bytes, Text, new_bytes_from, run, to_bytes};
-use crate::column::{self, Action};
+use crate::column::{self, Action, Leniency};
 use crate::error::{Exception, OrRaise, bad_record, not_picklable};
 use crate::keys::{Key, Keys};
 use crate::tokens::Untrusted;
@@ -282,10 +282,10 @@ impl Records {
         with_record(record, |record| Ok(self.bytes().needs_rotation(record)))
     }
 
-    /// Encrypt each value of a string or binary Arrow column. Nulls stay null.
+    /// Encrypt each value of an Arrow column. Nulls stay null.
     ///
     /// A pyarrow array, chunked array, polars series or pandas series gives one of its own kind.
-    /// `associated_data` is bytes for all rows, or a second column of the same length. Two
+    /// `associated_data` is bytes or an id for all rows, or a second column of the same length. Two
     /// pandas series must have the same index, and a NumPy array is no column.
     #[pyo3(signature = (column, associated_data=None))]
     fn encrypt_column<'py>(
@@ -293,29 +293,39 @@ impl Records {
         column: &Bound<'py, PyAny>,
         associated_data: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        column::apply(
-            self.bytes(),
-            Action::Encrypt,
-            column,
-            associated_data,
-            "raise",
-        )
+        let columns = (column, associated_data);
+        column::apply(self, Action::Encrypt, columns, Leniency::default(), None)
     }
 
-    /// Decrypt each record of a column, into strings if `text` is true. Nulls stay null.
+    /// Decrypt each record of a column. Nulls stay null.
+    ///
+    /// The result has `arrow_type`, a type of pyarrow or polars, or else the usual one for the
+    /// records' type. With `text`, bytes become strings.
     ///
     /// A bad record raises `RejectedError`, whose `row` counts from 0. With `errors="null"` it
-    /// becomes null.
-    #[pyo3(signature = (column, associated_data=None, *, text=false, errors="raise"))]
+    /// becomes null. A record whose key is missing still raises, unless `missing_keys="null"`. If
+    /// the records have no type, `missing_keys` is by default the same as `errors`.
+    #[pyo3(signature = (
+        column, associated_data=None, *, text=false, errors="raise", missing_keys=None, arrow_type=None
+    ))]
     fn decrypt_column<'py>(
         &self,
         column: &Bound<'py, PyAny>,
         associated_data: Option<&Bound<'py, PyAny>>,
         text: bool,
         errors: &str,
+        missing_keys: Option<&str>,
+        arrow_type: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let step = Action::Decrypt { text };
-        column::apply(self.bytes(), step, column, associated_data, errors)
+        let leniency = Leniency::new(errors, missing_keys, self.encoding().is_some())?;
+        let columns = (column, associated_data);
+        column::apply(
+            self,
+            Action::Decrypt { text },
+            columns,
+            leniency,
+            arrow_type,
+        )
     }
 
     /// Encrypt each record of a column again, under the primary key. A bad one raises.
@@ -325,13 +335,8 @@ impl Records {
         column: &Bound<'py, PyAny>,
         associated_data: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        column::apply(
-            self.bytes(),
-            Action::Reencrypt,
-            column,
-            associated_data,
-            "raise",
-        )
+        let columns = (column, associated_data);
+        column::apply(self, Action::Reencrypt, columns, Leniency::default(), None)
     }
 
     fn __repr__(&self) -> String {

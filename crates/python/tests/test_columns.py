@@ -176,7 +176,7 @@ def test_a_column_is_rotated(keyring, records):
     [
         ([["a"]], TypeError, "an Arrow column.*not list"),
         ([pa.array([1])], TypeError, "strings or bytes, not Int64; cast"),
-        ([pa.array(["a"]).dictionary_encode()], TypeError, "not Dictionary"),
+        ([pa.array([1]).dictionary_encode()], TypeError, "not Dictionary"),
         ([pa.table({"a": ["a"]})], TypeError, "not Struct"),
         ([pa.array(["a"]), "ad"], TypeError, "not str"),
         ([pa.array(["a"]), pa.array(["1", "2"])], UsageError, "1 rows.*has 2"),

@@ -11,6 +11,7 @@ from openssh import keygen
         "python.md",
         "python/keys.md",
         "python/records.md",
+        "python/tokens.md",
         "python/columns.md",
         "python/channels.md",
         "python/schemes.md",

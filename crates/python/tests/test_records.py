@@ -92,7 +92,8 @@ def test_any_buffer_is_taken(records, buffer):
     ],
 )
 def test_what_is_not_bytes_is_a_type_error(records, wrong, message):
-    for arguments in [(wrong,), (b"value", wrong)]:
+    is_id = isinstance(wrong, str | int)
+    for arguments in [(wrong,)] if is_id else [(wrong,), (b"value", wrong)]:
         with pytest.raises(TypeError, match=message):
             records.encrypt(*arguments)
 

@@ -4,14 +4,17 @@ import array
 import sys
 from typing import Any
 
+from . import _values
 from ._errors import UsageError
 from ._native import Column
 
 
-def check(column: Any, associated_data: Any, rows: int) -> None:
-    """Refuse to make records from arguments whose bytes are not what the caller means."""
+def check(column: Any, associated_data: Any, rows: int, kind: str | None) -> None:
+    """Refuse arguments whose bytes are not what the caller means. `kind` is the values' type."""
     for given in (column, associated_data):
         _check_export(given)
+    if kind is not None and _is_pandas(column) and column.dtype == object:
+        _check_times(column, kind)
     if _is_pandas(column) and _is_pandas(associated_data):
         if not column.index.equals(associated_data.index):
             raise UsageError(
@@ -21,7 +24,7 @@ def check(column: Any, associated_data: Any, rows: int) -> None:
     elif _is_array_of_values(associated_data, rows):
         raise TypeError(
             "an array as associated data would be one byte string for all rows; give an Arrow "
-            "column of strings or bytes for one value a row, or bytes for the same in all"
+            "column for one value a row, or bytes for the same in all"
         )
 
 
@@ -41,6 +44,16 @@ def _check_export(given: Any) -> None:
         raise TypeError(
             "a series of fixed-width strings would be cut at each zero byte; use astype(object)"
         )
+
+
+def _check_times(series: Any, kind: str) -> None:
+    """pyarrow goes by the first object: it drops a later one's time of day, or gives it a zone."""
+    element = kind.removeprefix("list[").removesuffix("]")
+    if element in ("date", "timestamp", "local_timestamp"):
+        for value in (series if element == kind else series.explode()).dropna():
+            _values.plain(element, value)
+            if getattr(value, "nanosecond", 0):
+                raise TypeError("a series of objects would lose its nanoseconds; use to_datetime")
 
 
 def _is_array_of_values(given: Any, rows: int) -> bool:
@@ -73,18 +86,52 @@ def allocate(original: Any, size: int) -> object | None:
     return room
 
 
-def like(original: Any, column: Column) -> object:
+def plain_type(named: Any) -> object:
+    """Return the type to decrypt into for the one that was named. `like` adds any dictionary."""
+    if _is_polars_type(named):
+        polars = sys.modules["polars"]
+        return polars.Series([], dtype=_without_categories(polars, named))
+    pyarrow = sys.modules.get("pyarrow")
+    if pyarrow and isinstance(named, pyarrow.DictionaryType):
+        return named.value_type
+    return named
+
+
+def _is_polars_type(named: Any) -> bool:
+    polars = sys.modules.get("polars")
+    return polars is not None and bool(polars.datatypes.is_polars_dtype(named))
+
+
+def _without_categories(polars: Any, named: Any) -> Any:
+    return polars.String if named in (polars.Categorical, polars.Enum) else named
+
+
+def like(original: Any, column: Column, named: Any) -> object:
     """Wrap `column` as the kind of object that `original` is, if that kind is known."""
     if pyarrow := sys.modules.get("pyarrow"):
         if isinstance(original, pyarrow.Array):
-            return pyarrow.array(column)
+            return _to_pyarrow(pyarrow, column, named)
         if isinstance(original, pyarrow.ChunkedArray):
-            return pyarrow.chunked_array([pyarrow.array(column)])
+            return pyarrow.chunked_array([_to_pyarrow(pyarrow, column, named)])
         # pandas needs pyarrow to export a series.
         if _is_pandas(original):
             pandas = sys.modules["pandas"]
-            values = pandas.arrays.ArrowExtensionArray(pyarrow.array(column))
+            values = pandas.arrays.ArrowExtensionArray(_to_pyarrow(pyarrow, column, named))
             return pandas.Series(values, index=original.index, name=original.name)
     if (polars := sys.modules.get("polars")) and isinstance(original, polars.Series):
-        return polars.Series(column).alias(original.name)
+        series = polars.Series(column).alias(original.name)
+        if not _is_polars_type(named) or series.dtype == named:
+            return series
+        # polars' own error would show the values.
+        cast = series.cast(named, strict=False)
+        if cast.null_count() > series.null_count():
+            raise UsageError("a value is not among the categories of the type")
+        return cast
     return column
+
+
+def _to_pyarrow(pyarrow: Any, column: Column, named: Any) -> Any:
+    values = pyarrow.array(column)
+    if isinstance(named, pyarrow.DictionaryType):
+        return values.dictionary_encode().cast(named)
+    return values

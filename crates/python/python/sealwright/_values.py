@@ -85,7 +85,7 @@ def associated_data(given: Any, any_buffer: bool) -> object:
     """Return an integer, the bytes of a UUID, or `given` itself if it counts as bytes."""
     if isinstance(given, uuid.UUID):
         return given.bytes
-    if _is_bytes(given) or any_buffer and not isinstance(given, int):
+    if _is_bytes(given) or (any_buffer and not isinstance(given, int)):
         return given
     if _is_integer(given):
         return operator.index(given)

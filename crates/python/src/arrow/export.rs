@@ -4,15 +4,16 @@ use std::alloc::{self, Layout};
 use std::hint::black_box;
 
 use arrow_array::ArrayRef;
-use arrow_array::ffi::to_ffi;
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema};
 use arrow_buffer::ArrowNativeType;
+use arrow_schema::Field;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::malformed;
 
-fn no_memory() -> PyErr {
+pub fn no_memory() -> PyErr {
     PyMemoryError::new_err("the column is too large for this machine's memory")
 }
 
@@ -53,7 +54,18 @@ pub fn zeroed<T: ArrowNativeType>(len: usize) -> PyResult<Vec<T>> {
 
 /// An Arrow array that any library can take through `__arrow_c_array__`.
 #[pyclass(frozen, module = "sealwright._native")]
-pub struct Column(pub ArrayRef);
+pub struct Column {
+    pub array: ArrayRef,
+    /// It names the extension type, if there is one.
+    pub field: Field,
+}
+
+impl From<ArrayRef> for Column {
+    fn from(array: ArrayRef) -> Self {
+        let field = Field::new("", array.data_type().clone(), true);
+        Self { array, field }
+    }
+}
 
 #[pymethods]
 impl Column {
@@ -65,7 +77,8 @@ impl Column {
         requested_schema: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<(Bound<'py, PyCapsule>, Bound<'py, PyCapsule>)> {
         let _ = requested_schema;
-        let (array, schema) = to_ffi(&self.0.to_data()).map_err(malformed)?;
+        let schema = FFI_ArrowSchema::try_from(&self.field).map_err(malformed)?;
+        let array = FFI_ArrowArray::new(&self.array.to_data());
         Ok((
             PyCapsule::new_with_value(py, schema, c"arrow_schema")?,
             PyCapsule::new_with_value(py, array, c"arrow_array")?,
@@ -73,6 +86,6 @@ impl Column {
     }
 
     fn __len__(&self) -> usize {
-        self.0.len()
+        self.array.len()
     }
 }

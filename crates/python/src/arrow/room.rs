@@ -63,7 +63,7 @@ fn pooled(column: &Bound<'_, PyAny>, len: usize) -> PyResult<Option<Buffer>> {
     if array.is_none() {
         return Ok(None);
     }
-    let buffer = Imported::new(&array)?.into_memory();
+    let buffer = Imported::new(&array, &|_| Ok(()))?.into_memory();
     let buffer = buffer.filter(|buffer| buffer.len() == len);
     (buffer.map(Some)).ok_or_else(|| malformed("pyarrow gave other memory than was asked for"))
 }
