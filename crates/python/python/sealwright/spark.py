@@ -16,9 +16,12 @@ try:
     from pyspark import cloudpickle
     from pyspark.sql import Column
     from pyspark.sql.functions import arrow_udf  # type: ignore[attr-defined]
+    from pyspark.sql.pandas.types import to_arrow_type
+    from pyspark.sql.types import BinaryType, DataType, StringType
 except ImportError as error:
     raise ImportError("sealwright.spark needs: pip install 'sealwright[spark]'") from error
 
+from . import _spark_types
 from ._errors import UsageError
 from ._native import Keyring, Records, holds_key
 
@@ -58,12 +61,15 @@ def _fetch(function: Callable[[], Keyring]) -> Keyring:
 
 @dataclasses.dataclass(frozen=True)
 class SparkRecords:
-    """`sealwright.Records` for the string and binary columns of a DataFrame.
+    """`sealwright.Records` for the columns of a DataFrame.
 
     Give exactly one way for every worker to find the keyring: the file `keyring_path`, the
     environment variable `keyring_env`, which holds such a file's contents, or `keyring_function`,
     which takes no argument and returns a `Keyring`. A worker process calls that once, however many
     columns, tasks and jobs use it. The kind "compact" needs a `stretch`, and a keyring of one key.
+
+    `type` and `pad_to` are those of `Records`. With either, a column of a wrong type is refused
+    when the query is planned.
     """
 
     purpose: str
@@ -73,6 +79,8 @@ class SparkRecords:
     keyring_env: str | None = None
     keyring_function: Callable[[], Keyring] | None = dataclasses.field(default=None, repr=False)
     stretch: int | None = None
+    type: str | None = None
+    pad_to: int | None = None
 
     def __post_init__(self) -> None:
         places = [place for place in (self.keyring_path, self.keyring_env) if place is not None]
@@ -93,7 +101,7 @@ class SparkRecords:
 
     def encrypt(self, column: Column | str, associated_data: Column | str | None = None) -> Column:
         """Return the records of a column. Nulls stay null."""
-        return self._apply("encrypt", column, associated_data)
+        return self._apply("encrypt", column, associated_data, BinaryType())
 
     def decrypt(
         self,
@@ -102,22 +110,31 @@ class SparkRecords:
         *,
         text: bool = False,
         errors: Literal["raise", "null"] = "raise",
+        missing_keys: Literal["raise", "null"] | None = None,
+        spark_type: DataType | str | None = None,
     ) -> Column:
-        """Return the values of a column of records, as strings if `text` is true.
+        """Return the values of a column of records, as `spark_type` or else the usual type.
 
-        A bad record fails the job, or becomes null with `errors="null"`. Spark also runs this on
-        rows that a `when` around it or a join leaves out, so put the condition on the input:
-        `decrypt(when(condition, column))`.
+        `text`, `errors` and `missing_keys` are those of `Records.decrypt_column`. Spark also runs
+        this on rows that a `when` around it or a join leaves out, so put the condition on the
+        input: `decrypt(when(condition, column))`.
         """
-        if errors not in ("raise", "null"):
-            raise UsageError("errors must be 'raise' or 'null'")
-        return self._apply("decrypt", column, associated_data, text=text, errors=errors)
+        if isinstance(spark_type, str):
+            spark_type = DataType.fromDDL(spark_type)
+        usual = StringType() if text else _spark_types.usual(self.type or "bytes")
+        result = usual if spark_type is None else spark_type
+        options: dict[str, Any] = {"text": text, "errors": errors, "missing_keys": missing_keys}
+        if result not in (BinaryType(), StringType()) or spark_type or self.type == "uuid":
+            options["arrow_type"] = to_arrow_type(result, timezone="UTC")
+        # Refuses bad settings here, and not in every task.
+        self._records(Keyring.generate()).decrypt_column(pyarrow.nulls(0), **options)
+        return self._apply("decrypt", column, associated_data, result, **options)
 
     def reencrypt(
         self, column: Column | str, associated_data: Column | str | None = None
     ) -> Column:
         """Return a column of records encrypted again, under the primary key."""
-        return self._apply("reencrypt", column, associated_data)
+        return self._apply("reencrypt", column, associated_data, BinaryType())
 
     def _keyring(self) -> Keyring:
         if self.keyring_function is not None:
@@ -138,18 +155,28 @@ class SparkRecords:
     def _records(self, keyring: Keyring) -> Records:
         match self.kind, self.stretch:
             case "randomized", None:
-                return Records.randomized(keyring, self.purpose)
+                return Records.randomized(keyring, self.purpose, self.type, self.pad_to)
             case "deterministic", None:
-                return Records.deterministic(keyring, self.purpose)
+                return Records.deterministic(keyring, self.purpose, self.type, self.pad_to)
             case "compact", int(stretch):
+                if self._is_typed():
+                    raise UsageError("compact records have no type and no padding")
                 # After a rotation, old records would be tried under the new key and might open.
                 if len(keyring.keys) != 1:
                     raise UsageError("compact records name no key, so their keyring must have one")
                 return Records.compact(keyring.primary, self.purpose, stretch)
         raise UsageError("kind must be 'randomized', 'deterministic', or 'compact' with a stretch")
 
+    def _is_typed(self) -> bool:
+        return self.type is not None or self.pad_to is not None
+
     def _apply(
-        self, step: str, column: Column | str, associated_data: Column | str | None, **options: Any
+        self,
+        step: str,
+        column: Column | str,
+        associated_data: Column | str | None,
+        result_type: DataType,
+        **options: Any,
     ) -> Column:
         records = self._for_workers()
 
@@ -157,10 +184,19 @@ class SparkRecords:
             return getattr(records.load(), f"{step}_column")(*arrays, **options)
 
         batch.__name__ = f"sealwright_{step}"
-        function = arrow_udf(batch, "string" if options.get("text") else "binary")
+        function = arrow_udf(batch, result_type)
         if self.kind == "randomized" and step != "decrypt":
             # Otherwise the optimizer may merge or repeat calls.
             function = function.asNondeterministic()
         inputs = [column] if associated_data is None else [column, associated_data]
-        result: Column = function(*inputs)
-        return result
+        if not self._is_typed():
+            result: Column = function(*inputs)
+            return result
+        check = {
+            "encrypt": lambda column: _spark_types.values(column, self.type or "bytes"),
+            "decrypt": _spark_types.records,
+            "reencrypt": _spark_types.binary_records,
+        }[step]
+        result = function(check(column), *map(_spark_types.ids, inputs[1:]))
+        # Spark would name the column after the whole check.
+        return result.alias(batch.__name__ + (f"({column})" if isinstance(column, str) else ""))
