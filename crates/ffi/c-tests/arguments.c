@@ -91,7 +91,8 @@ void error_messages(void) {
     CHECK(strstr(sealwright_status_message(SEALWRIGHT_ERROR_REJECTED), "not authentic"));
     CHECK(strstr(sealwright_status_message(SEALWRIGHT_ERROR_EXISTS), "exists"));
     CHECK(strstr(sealwright_status_message(SEALWRIGHT_ERROR_INTERNAL), "internal"));
-    CHECK(strstr(sealwright_status_message(SEALWRIGHT_ERROR_INTERNAL + 1), "unknown"));
+    CHECK(strstr(sealwright_status_message(SEALWRIGHT_ERROR_EXPIRED), "expired"));
+    CHECK(strstr(sealwright_status_message(SEALWRIGHT_ERROR_EXPIRED + 1), "unknown"));
     CHECK(strstr(sealwright_status_message(-1), "unknown"));
     CHECK(strcmp(sealwright_version(), PKG_CONFIG_VERSION) == 0);
 }

@@ -29,6 +29,10 @@ typedef struct {
 /* Both allocate exactly the length, so that valgrind sees any access past it. */
 bytes uninitialised(size_t len);
 bytes read_hex(FILE *file);
+/* The same field as a string, to be freed. */
+char *read_string(FILE *file);
+/* Reads a vector's name, prints it for the log of a failure, and gives the status that it expects. */
+sealwright_status start_vector(FILE *file);
 
 /* A file's bytes, and a NUL beyond their length. */
 bytes contents(const char *path);
@@ -87,6 +91,9 @@ bool opens_to(const sealwright_decryptor *decryptor, const char *path, const cha
     T(misplaced_results) T(keys_stay_out_of_messages) T(a_saved_keyring_is_spared) \
     T(flex_vectors) T(flex_configurations) T(flex_short_tags) \
     T(keyrings) T(record_kinds) T(record_rotation) \
+    T(token_vectors) T(record_text_vectors) T(a_tokens_life) T(tokens_through_a_rotation) T(bad_token_arguments) \
+    T(the_longest_texts) T(typed_vectors) T(typed_records_through_a_rotation) T(an_opened_list_fits_any_buffer) \
+    T(a_failed_typed_open_leaves_nothing) T(bad_values) T(bad_typed_arguments) T(low_memory_for_tokens_and_values) \
     T(batches_agree_with_single_calls) T(a_rejected_row_fails_alone) T(batches_under_mixed_keys) \
     T(empty_batches_and_values) T(short_batch_buffers) T(bad_batch_arguments) T(overflowing_batches) \
     T(sample_files) T(whole_files) T(file_outputs) T(passphrases_and_recipients) \

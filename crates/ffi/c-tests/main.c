@@ -44,6 +44,23 @@ bytes read_hex(FILE *file) {
     return field;
 }
 
+char *read_string(FILE *file) {
+    bytes field = read_hex(file);
+    char *string = realloc(field.data, field.len + 1);
+    CHECK(string);
+    string[field.len] = 0;
+    return string;
+}
+
+sealwright_status start_vector(FILE *file) {
+    char *name = read_string(file);
+    int status;
+    fprintf(stderr, "%s\n", name);
+    free(name);
+    CHECK(fscanf(file, "%d", &status) == 1);
+    return (sealwright_status)status;
+}
+
 bytes contents(const char *path) {
     struct stat status;
     FILE *file = fopen(path, "rb");

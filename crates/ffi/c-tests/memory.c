@@ -174,6 +174,93 @@ void low_memory_for_keys_and_records(void) {
     CHECK(after == before / 4000 * 4001);
 }
 
+#define ELEMENTS 20000
+static sealwright_tokens *tokens;
+static sealwright_typed *documents, *lists, *many_padded;
+static sealwright_index *list_index;
+static sealwright_value document, list;
+static bytes token, record_text, sealed_document, sealed_list;
+
+static sealwright_status issuing(void) {
+    size_t len;
+    return sealwright_tokens_issue(tokens, NULL, 0, large.data, LARGE, 3600, out.data, out.len, &len);
+}
+
+static sealwright_status opening_a_token(void) {
+    size_t len;
+    return sealwright_tokens_open(tokens, NULL, 0, token.data, token.len, SEALWRIGHT_ANY_AGE, out.data, out.len, &len);
+}
+
+static sealwright_status texts(void) {
+    size_t len;
+    TRY(sealwright_record_from_text(record_text.data, record_text.len, out.data, out.len, &len));
+    return sealwright_record_to_text(large.data, LARGE, out.data, out.len, &len);
+}
+
+static sealwright_status seal_open_and_reseal(sealwright_typed *typed, const sealwright_value *value, bytes record) {
+    sealwright_value opened;
+    size_t len;
+    TRY(sealwright_typed_seal(typed, NULL, 0, value, out.data, out.len, &len));
+    TRY(sealwright_typed_open(typed, NULL, 0, record.data, record.len, &opened, out.data, out.len, &len));
+    return sealwright_typed_reseal(typed, NULL, 0, record.data, record.len, out.data, out.len, &len);
+}
+
+static sealwright_status deep_json(void) {
+    return seal_open_and_reseal(documents, &document, sealed_document);
+}
+
+static sealwright_status long_lists(void) {
+    size_t len;
+    TRY(sealwright_index_of(list_index, &list, out.data, out.len, &len));
+    return seal_open_and_reseal(lists, &list, sealed_list);
+}
+
+static sealwright_status many_typed_lookups(void) {
+    const sealwright_value seven = {.type = SEALWRIGHT_VALUE_INT, .integer = 7};
+    size_t each, len;
+    return sealwright_typed_lookup_values(many_padded, NULL, 0, &seven, &each, out.data, out.len, &len);
+}
+
+static sealwright_status many_handles(void) {
+    sealwright_tokens *made;
+    sealwright_typed *typed;
+    sealwright_index *index;
+    for (int i = 0; i < 3000; i++)
+        TRY(sealwright_index_new(keyring, "notes", "int", &index));
+    TRY(sealwright_tokens_new(many_keys, long_text, &made));
+    return sealwright_typed_randomized(many_keys, long_text, "int", 0, &typed);
+}
+
+void low_memory_for_tokens_and_values(void) {
+    static sealwright_value elements[ELEMENTS];
+    prepare();
+    token = uninitialised(2 * LARGE), record_text = uninitialised(2 * LARGE);
+    sealed_document = uninitialised(2 * LARGE), sealed_list = uninitialised(2 * LARGE);
+    memset(large.data, '[', LARGE / 2);
+    memset(large.data + LARGE / 2, ']', LARGE / 2);
+    document = (sealwright_value){.type = SEALWRIGHT_VALUE_JSON, .data = large.data, .len = LARGE};
+    for (size_t i = 0; i < ELEMENTS; i++)
+        elements[i] = (sealwright_value){.type = SEALWRIGHT_VALUE_INT, .integer = 7};
+    list = (sealwright_value){.type = SEALWRIGHT_VALUE_LIST, .elements = elements, .len = ELEMENTS};
+
+    OK(sealwright_tokens_new(keyring, "notes", &tokens));
+    OK(sealwright_typed_randomized(keyring, "notes", "json", 0, &documents));
+    OK(sealwright_typed_randomized(keyring, "notes", "list[int]", 65536, &lists));
+    OK(sealwright_typed_deterministic(many_keys, "notes", "int", 256, &many_padded));
+    OK(sealwright_index_new(keyring, "notes", "list[int]", &list_index));
+    OK(sealwright_tokens_issue(tokens, NULL, 0, large.data, LARGE, 86400, token.data, token.len, &token.len));
+    OK(sealwright_record_to_text(large.data, LARGE, record_text.data, record_text.len, &record_text.len));
+    OK(sealwright_typed_seal(documents, NULL, 0, &document, sealed_document.data, 2 * LARGE, &sealed_document.len));
+    OK(sealwright_typed_seal(lists, NULL, 0, &list, sealed_list.data, 2 * LARGE, &sealed_list.len));
+    SWEEP(issuing);
+    SWEEP(opening_a_token);
+    SWEEP(texts);
+    SWEEP(deep_json);
+    SWEEP(long_lists);
+    SWEEP(many_typed_lookups);
+    SWEEP(many_handles);
+}
+
 #define ROWS 2000
 static sealwright_row values[ROWS], sealed_rows[ROWS];
 static sealwright_row_result results[ROWS];

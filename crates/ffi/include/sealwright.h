@@ -111,6 +111,11 @@
 #define SEALWRIGHT_CHUNK_OVERHEAD 17
 
 /*
+ The length of a blind index.
+ */
+#define SEALWRIGHT_INDEX_SIZE 16
+
+/*
  The room that a key's id takes: 8 hexadecimal digits and a NUL.
  */
 #define SEALWRIGHT_KEY_ID_SIZE 9
@@ -154,6 +159,83 @@
  A prompt for a choice. Return 1 for `yes` or 0 for `no`.
  */
 #define SEALWRIGHT_PROMPT_CONFIRM 4
+
+/*
+ The `max_age` that sets no limit beyond a token's own.
+ */
+#define SEALWRIGHT_ANY_AGE 18446744073709551615ull
+
+/*
+ The room that an integer or a UUID takes as associated data.
+ */
+#define SEALWRIGHT_ROW_ID_SIZE 36
+
+/*
+ The types of a `sealwright_value`, and the fields that they use. This one uses none, and only
+ an element of a list may be null.
+ */
+#define SEALWRIGHT_VALUE_NULL 0
+
+/*
+ Any bytes in `data` and `len`.
+ */
+#define SEALWRIGHT_VALUE_BYTES 1
+
+/*
+ UTF-8 in `data` and `len`.
+ */
+#define SEALWRIGHT_VALUE_TEXT 2
+
+/*
+ 0 or 1 in `integer`.
+ */
+#define SEALWRIGHT_VALUE_BOOL 3
+
+/*
+ A number in `integer`.
+ */
+#define SEALWRIGHT_VALUE_INT 4
+
+/*
+ A number in `real`. Negative zero comes back as 0, and all NaNs as one.
+ */
+#define SEALWRIGHT_VALUE_FLOAT 5
+
+/*
+ Days since 1970-01-01 in `integer`.
+ */
+#define SEALWRIGHT_VALUE_DATE 6
+
+/*
+ Seconds since 1970 UTC in `integer`, rounded down, and `nanoseconds`.
+ */
+#define SEALWRIGHT_VALUE_TIMESTAMP 7
+
+/*
+ The same for a clock time that has no zone.
+ */
+#define SEALWRIGHT_VALUE_LOCAL_TIMESTAMP 8
+
+/*
+ A number such as "-12.50" or "1E+40" in `data` and `len`, of up to 38 significant digits.
+ It comes back without its scale, as "-12.5".
+ */
+#define SEALWRIGHT_VALUE_DECIMAL 9
+
+/*
+ 16 bytes in `data` and `len`, in RFC 9562's order.
+ */
+#define SEALWRIGHT_VALUE_UUID 10
+
+/*
+ JSON in `data` and `len`, which is checked and kept as it is spelt.
+ */
+#define SEALWRIGHT_VALUE_JSON 11
+
+/*
+ `len` values in `elements`, each null or of the list's type.
+ */
+#define SEALWRIGHT_VALUE_LIST 12
 
 /*
  What a call came to. Later versions may add errors.
@@ -213,6 +295,10 @@ typedef enum sealwright_status {
      A bug in the library. Free the handles that the call used.
      */
     SEALWRIGHT_ERROR_INTERNAL = 12,
+    /*
+     A token is authentic, but has expired or is older than the reader allows.
+     */
+    SEALWRIGHT_ERROR_EXPIRED = 13,
 } sealwright_status;
 
 /*
@@ -260,6 +346,13 @@ typedef struct sealwright_hazmat_receiver sealwright_hazmat_receiver;
  Nothing here marks the end of a stream or changes keys.
  */
 typedef struct sealwright_hazmat_sender sealwright_hazmat_sender;
+
+/*
+ Gives equal values an equal, short index, which a database can search and keep unique while the
+ records beside it move to a new key. It shows which rows are equal. It is not bound to its
+ record, and a wrong key gives no error, only no matches.
+ */
+typedef struct sealwright_index sealwright_index;
 
 /*
  One or more keys. The first is the primary and encrypts; all of them decrypt.
@@ -315,6 +408,19 @@ typedef struct sealwright_sealer sealwright_sealer;
  Decrypts any part of a file that is not armored, reading only the chunks that hold it.
  */
 typedef struct sealwright_seekable sealwright_seekable;
+
+/*
+ Issues and opens the tokens of one purpose, such as "password reset". A token is text that is
+ safe in a URL and a cookie. It hides its data, and can be used any number of times until it
+ expires.
+ */
+typedef struct sealwright_tokens sealwright_tokens;
+
+/*
+ Seals and opens the values of one purpose, kind and type, the same in every language. A record
+ opens as no other type. Those of bytes and text without padding are sealwright_records' own.
+ */
+typedef struct sealwright_typed sealwright_typed;
 
 /*
  Encrypts a file piece by piece. After an error it refuses all further work, as it does in a
@@ -429,6 +535,41 @@ typedef struct sealwright_hazmat_counters {
      */
     uint64_t chunks;
 } sealwright_hazmat_counters;
+
+/*
+ A typed value. It owns nothing. The fields that its type does not use are ignored, and are 0
+ in a value that was opened.
+ */
+typedef struct sealwright_value {
+    /*
+     One of the SEALWRIGHT_VALUE_ constants.
+     */
+    uint32_t type;
+    /*
+     A timestamp's fraction of a second, below 10^9.
+     */
+    uint32_t nanoseconds;
+    /*
+     A bool, an int, a date's days or a timestamp's seconds.
+     */
+    int64_t integer;
+    /*
+     A float.
+     */
+    double real;
+    /*
+     Bytes, text, a decimal, a UUID or JSON. No NUL is needed or added.
+     */
+    const uint8_t *data;
+    /*
+     A list's elements.
+     */
+    const struct sealwright_value *elements;
+    /*
+     The number of bytes in `data`, or of `elements`.
+     */
+    size_t len;
+} sealwright_value;
 
 /*
  A Noise channel's settings. A field that is 0 or null has its default, and so do all for a null
@@ -1236,6 +1377,29 @@ enum sealwright_status sealwright_hazmat_receiver_restore(struct sealwright_hazm
 void sealwright_hazmat_receiver_free(struct sealwright_hazmat_receiver *receiver);
 
 /*
+ The index of one purpose and `type`, which is named as for sealwright_typed_randomized and is
+ not JSON. The keyring must hold exactly one key: keep that out of the keyring that rotates.
+ */
+enum sealwright_status sealwright_index_new(const struct sealwright_keyring *keyring,
+                                            const char *purpose,
+                                            const char *type,
+                                            struct sealwright_index **index);
+
+/*
+ Writes the index of `value`, which is SEALWRIGHT_INDEX_SIZE bytes.
+ */
+enum sealwright_status sealwright_index_of(const struct sealwright_index *index,
+                                           const struct sealwright_value *value,
+                                           uint8_t *out,
+                                           size_t out_capacity,
+                                           size_t *out_len);
+
+/*
+ Frees an index.
+ */
+void sealwright_index_free(struct sealwright_index *index);
+
+/*
  Describes a file, ours or age's, as the JSON of `sealwright inspect --json`. No NUL is added. It
  needs no key, so nothing that it says is known to be authentic.
 
@@ -1626,6 +1790,25 @@ enum sealwright_status sealwright_records_reseal(const struct sealwright_records
                                                  size_t *out_len);
 
 /*
+ Writes the text form of a record, with no NUL: "swr1." and then only letters, digits, "-" and
+ "_". Equal records have equal texts. One above 1 MiB gives SEALWRIGHT_ERROR_ARGUMENT.
+ */
+enum sealwright_status sealwright_record_to_text(const uint8_t *record,
+                                                 size_t record_len,
+                                                 uint8_t *out,
+                                                 size_t out_capacity,
+                                                 size_t *out_len);
+
+/*
+ Gives the record of such a text, without authenticating it. Any other spelling is rejected.
+ */
+enum sealwright_status sealwright_record_from_text(const uint8_t *text,
+                                                   size_t text_len,
+                                                   uint8_t *out,
+                                                   size_t out_capacity,
+                                                   size_t *out_len);
+
+/*
  Frees a records handle.
  */
 void sealwright_records_free(struct sealwright_records *records);
@@ -1751,6 +1934,153 @@ enum sealwright_status sealwright_decryptor_add_signers_file(struct sealwright_d
  A static description of a `sealwright_status`. It takes any number.
  */
 const char *sealwright_status_message(int status);
+
+/*
+ The primary key issues, and every key opens.
+ */
+enum sealwright_status sealwright_tokens_new(const struct sealwright_keyring *keyring,
+                                             const char *purpose,
+                                             struct sealwright_tokens **tokens);
+
+/*
+ Writes a token, with no NUL, that expires after `ttl` seconds. Opening needs the same `ad`,
+ which is not stored. It takes at most 97 + 4 * data_len / 3 bytes. A `ttl` of 0, or a token
+ above 1 MiB, gives SEALWRIGHT_ERROR_ARGUMENT.
+ */
+enum sealwright_status sealwright_tokens_issue(const struct sealwright_tokens *tokens,
+                                               const uint8_t *ad,
+                                               size_t ad_len,
+                                               const uint8_t *data,
+                                               size_t data_len,
+                                               uint64_t ttl,
+                                               uint8_t *out,
+                                               size_t out_capacity,
+                                               size_t *out_len);
+
+/*
+ Gives a token's data, which is shorter than the token. On a failure `out` is unchanged.
+
+ An authentic token that has expired, or was issued more than `max_age` seconds ago, gives
+ SEALWRIGHT_ERROR_EXPIRED. Pass SEALWRIGHT_ANY_AGE for no such limit; 0 means 0. One that is
+ malformed, not authentic, or issued more than 60 seconds from now gives
+ SEALWRIGHT_ERROR_REJECTED. If the keyring lacks its key, the last error gives the id.
+ */
+enum sealwright_status sealwright_tokens_open(const struct sealwright_tokens *tokens,
+                                              const uint8_t *ad,
+                                              size_t ad_len,
+                                              const uint8_t *token,
+                                              size_t token_len,
+                                              uint64_t max_age,
+                                              uint8_t *out,
+                                              size_t out_capacity,
+                                              size_t *out_len);
+
+/*
+ Frees a tokens handle.
+ */
+void sealwright_tokens_free(struct sealwright_tokens *tokens);
+
+/*
+ As sealwright_records_randomized, for values of `type`: "bytes", "text", "bool", "int", "float",
+ "date", "timestamp", "local_timestamp", "decimal", "uuid", "json", or a list such as "list[int]".
+
+ A `pad_to` of 1 to 65,536 pads each value by at least a byte, to a multiple of that; 0 means
+ no padding. A padded record opens under any `pad_to` but 0.
+ */
+enum sealwright_status sealwright_typed_randomized(const struct sealwright_keyring *keyring,
+                                                   const char *purpose,
+                                                   const char *type,
+                                                   size_t pad_to,
+                                                   struct sealwright_typed **typed);
+
+/*
+ The same for deterministic records. A search needs the `pad_to` of the records that it is to
+ find. JSON has many spellings, so it and lists of it are refused.
+ */
+enum sealwright_status sealwright_typed_deterministic(const struct sealwright_keyring *keyring,
+                                                      const char *purpose,
+                                                      const char *type,
+                                                      size_t pad_to,
+                                                      struct sealwright_typed **typed);
+
+/*
+ Encrypts `value` under the primary key. Opening needs the same `ad`; see sealwright_row_id.
+ A value of another type, or out of range, gives SEALWRIGHT_ERROR_ARGUMENT.
+ */
+enum sealwright_status sealwright_typed_seal(const struct sealwright_typed *typed,
+                                             const uint8_t *ad,
+                                             size_t ad_len,
+                                             const struct sealwright_value *value,
+                                             uint8_t *out,
+                                             size_t out_capacity,
+                                             size_t *out_len);
+
+/*
+ Decrypts a record into `*value`, whose `data` and `elements` then point into `out`.
+
+ A bool, an int, a float, a date or a timestamp needs no `out`, and a decimal at most 80 bytes.
+ Other types need less than `record_len`, but a list may need more. `out` need not be aligned.
+ On a failure `out` is unchanged and `*value` is null. An authentic record whose value is not of
+ the type is rejected, as is one whose key the keyring lacks; the last error gives that id.
+ */
+enum sealwright_status sealwright_typed_open(const struct sealwright_typed *typed,
+                                             const uint8_t *ad,
+                                             size_t ad_len,
+                                             const uint8_t *record,
+                                             size_t record_len,
+                                             struct sealwright_value *value,
+                                             uint8_t *out,
+                                             size_t out_capacity,
+                                             size_t *out_len);
+
+/*
+ Gives the record of `value` under each key, the primary's first, one after another. Each takes
+ `*record_len` bytes. Search for all of them, and no row is missed during a rotation.
+ Randomized records are refused.
+ */
+enum sealwright_status sealwright_typed_lookup_values(const struct sealwright_typed *typed,
+                                                      const uint8_t *ad,
+                                                      size_t ad_len,
+                                                      const struct sealwright_value *value,
+                                                      size_t *record_len,
+                                                      uint8_t *out,
+                                                      size_t out_capacity,
+                                                      size_t *out_len);
+
+/*
+ Tells whether a record names a key other than the primary. This does not authenticate it.
+ */
+enum sealwright_status sealwright_typed_needs_rotation(const struct sealwright_typed *typed,
+                                                       const uint8_t *record,
+                                                       size_t record_len,
+                                                       bool *needed);
+
+/*
+ Opens a record and encrypts its value again, under the primary key and with this `pad_to`.
+ */
+enum sealwright_status sealwright_typed_reseal(const struct sealwright_typed *typed,
+                                               const uint8_t *ad,
+                                               size_t ad_len,
+                                               const uint8_t *record,
+                                               size_t record_len,
+                                               uint8_t *out,
+                                               size_t out_capacity,
+                                               size_t *out_len);
+
+/*
+ Frees a handle of typed records.
+ */
+void sealwright_typed_free(struct sealwright_typed *typed);
+
+/*
+ Writes the associated data for a row's id, as every language does: an int's decimal digits, or
+ a UUID's text in lower case. Those take at most SEALWRIGHT_ROW_ID_SIZE bytes. Bytes and text
+ stay as they are, and any other type gives SEALWRIGHT_ERROR_ARGUMENT.
+ */
+enum sealwright_status sealwright_row_id(const struct sealwright_value *id,
+                                         uint8_t *out,
+                                         size_t out_capacity,
+                                         size_t *out_len);
 
 #ifdef __cplusplus
 }  // extern "C"

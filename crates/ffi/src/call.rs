@@ -61,9 +61,7 @@ impl<'a> Call<'a> {
     }
 
     fn claim_array<T>(&mut self, start: *const T, count: usize, written: bool) -> Result {
-        if !start.is_aligned() {
-            return Err(Failure::argument("a pointer is not aligned for its type"));
-        }
+        check_aligned(start)?;
         self.claim(start.addr(), count.saturating_mul(size_of::<T>()), written)
     }
 
@@ -74,6 +72,18 @@ impl<'a> Call<'a> {
             return Ok(());
         }
         self.check(bytes.addr(), len, false).map(drop)
+    }
+
+    /// One of any number of inputs that a struct points to. It is not remembered, so claim every
+    /// output first. Any bits must make a `T`.
+    pub(crate) fn nested_input<T>(&self, items: *const T, count: usize) -> Result<&'a [T]> {
+        if count == 0 {
+            return Ok(&[]);
+        }
+        check_aligned(items)?;
+        self.check(items.addr(), count.saturating_mul(size_of::<T>()), false)?;
+        // SAFETY: as in `input`, and it is aligned.
+        Ok(unsafe { slice::from_raw_parts(items, count) })
     }
 
     /// An array of structs. Any bits must make a `T`.
@@ -216,6 +226,13 @@ impl<'a> Call<'a> {
     }
 }
 
+fn check_aligned<T>(pointer: *const T) -> Result {
+    if !pointer.is_aligned() {
+        return Err(Failure::argument("a pointer is not aligned for its type"));
+    }
+    Ok(())
+}
+
 /// An output buffer and the place for its length.
 pub(crate) struct Out<'a> {
     pub(crate) buffer: &'a mut [u8],
@@ -237,6 +254,16 @@ impl Out<'_> {
         self.require(bytes.len())?;
         self.buffer[..bytes.len()].copy_from_slice(bytes);
         *self.len = bytes.len();
+        Ok(())
+    }
+
+    /// Puts `parts` end to end.
+    pub(crate) fn put_all(mut self, parts: &[Vec<u8>]) -> Result {
+        self.require(parts.iter().map(Vec::len).sum())?;
+        for part in parts {
+            self.buffer[*self.len..][..part.len()].copy_from_slice(part);
+            *self.len += part.len();
+        }
         Ok(())
     }
 }

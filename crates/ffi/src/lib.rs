@@ -23,6 +23,7 @@ pub mod file;
 pub mod file_stream;
 pub mod flex;
 pub mod hazmat;
+pub mod index;
 pub mod inspect;
 pub mod keyring;
 pub mod keyring_change;
@@ -39,6 +40,9 @@ pub mod rewrite;
 mod settings;
 pub mod signing;
 pub mod status;
+pub mod token;
+pub mod typed;
+pub mod value;
 
 /// The library's version, such as "0.1.0". The string is static.
 #[unsafe(no_mangle)]

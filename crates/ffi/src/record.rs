@@ -3,8 +3,8 @@
 use std::ffi::c_char;
 
 use sealwright::flex::Flex;
-use sealwright::record::Records;
-use sealwright::{Error, Key, Keyring};
+use sealwright::record::{Records, from_text, to_text};
+use sealwright::{Error, Key, KeyId, Keyring};
 use zeroize::Zeroizing;
 
 use crate::call::{Call, export, handle};
@@ -22,20 +22,32 @@ pub struct sealwright_records {
 impl sealwright_records {
     /// Names the key if `record` was rejected for the lack of it.
     pub(crate) fn explain(&self, record: &[u8], error: Error) -> Failure {
-        match (&error, self.inner.missing_key(record)) {
-            (Error::Rejected, Some(id)) => Failure::new(
-                sealwright_status::SEALWRIGHT_ERROR_REJECTED,
-                format_args!(
-                    "the record needs key {id}, which the keyring lacks, or it is not authentic"
-                ),
+        explain(error, "record", || self.inner.missing_key(record))
+    }
+}
+
+/// Names the key if a record or a token was rejected for the lack of it.
+pub(crate) fn explain(
+    error: Error,
+    what: &str,
+    missing: impl FnOnce() -> Option<KeyId>,
+) -> Failure {
+    match matches!(error, Error::Rejected).then(missing).flatten() {
+        Some(id) => Failure::new(
+            sealwright_status::SEALWRIGHT_ERROR_REJECTED,
+            format_args!(
+                "the {what} needs key {id}, which the keyring lacks, or it is not authentic"
             ),
-            _ => error.into(),
-        }
+        ),
+        None => error.into(),
     }
 }
 
 /// The keys, if there is memory to derive a subkey from each.
-fn all_keys<'a>(keyring: Option<&'a sealwright_keyring>, purpose: &str) -> Result<&'a Keyring> {
+pub(crate) fn all_keys<'a>(
+    keyring: Option<&'a sealwright_keyring>,
+    purpose: &str,
+) -> Result<&'a Keyring> {
     let keys = &handle(keyring)?.keys;
     memory::require(keys.keys().len() * (size_of::<Flex>() + 128) + purpose.len())?;
     Ok(keys)
@@ -186,18 +198,12 @@ pub unsafe extern "C" fn sealwright_records_lookup_values(
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
     unsafe { Call::new() }.run(|call| {
-        let mut out = call.out(out, out_capacity, out_len)?;
+        let out = call.out(out, out_capacity, out_len)?;
         let (ad, value) = (call.input(ad, ad_len)?, call.input(value, value_len)?);
         let records = handle(records)?;
         // The list and the records of a large keyring would fill the reserve.
         memory::require(records.keys.saturating_mul(value.len().saturating_add(256)))?;
-        let found = records.inner.lookup_values(ad, value)?;
-        out.require(found.iter().map(Vec::len).sum())?;
-        for record in found {
-            out.buffer[*out.len..][..record.len()].copy_from_slice(&record);
-            *out.len += record.len();
-        }
-        Ok(())
+        out.put_all(&records.inner.lookup_values(ad, value)?)
     })
 }
 
@@ -239,6 +245,49 @@ pub unsafe extern "C" fn sealwright_records_reseal(
         let resealed = records.inner.reseal(ad, record);
         out.put(&resealed.map_err(|error| records.explain(record, error))?)
     })
+}
+
+/// Writes the text form of a record, with no NUL: "swr1." and then only letters, digits, "-" and
+/// "_". Equal records have equal texts. One above 1 MiB gives SEALWRIGHT_ERROR_ARGUMENT.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sealwright_record_to_text(
+    record: *const u8,
+    record_len: usize,
+    out: *mut u8,
+    out_capacity: usize,
+    out_len: *mut usize,
+) -> sealwright_status {
+    // SAFETY: the caller keeps the header's rules for pointers.
+    unsafe { Call::new() }.run(|call| {
+        let out = call.out(out, out_capacity, out_len)?;
+        let record = call.input(record, record_len)?;
+        require_for_text(record.len())?;
+        out.put(to_text(record)?.as_bytes())
+    })
+}
+
+/// Gives the record of such a text, without authenticating it. Any other spelling is rejected.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sealwright_record_from_text(
+    text: *const u8,
+    text_len: usize,
+    out: *mut u8,
+    out_capacity: usize,
+    out_len: *mut usize,
+) -> sealwright_status {
+    // SAFETY: the caller keeps the header's rules for pointers.
+    unsafe { Call::new() }.run(|call| {
+        let out = call.out(out, out_capacity, out_len)?;
+        let text = call.input(text, text_len)?;
+        require_for_text(text.len())?;
+        out.put(&from_text(text)?)
+    })
+}
+
+/// Fails unless there is memory for a text, its record and its plaintext, where one of them has
+/// `len` bytes. What is above 1 MiB is refused unread.
+pub(crate) fn require_for_text(len: usize) -> Result {
+    memory::require(4 * len.min(1 << 20))
 }
 
 /// Frees a records handle.

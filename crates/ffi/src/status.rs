@@ -42,6 +42,8 @@ pub enum sealwright_status {
     SEALWRIGHT_ERROR_MEMORY = 11,
     /// A bug in the library. Free the handles that the call used.
     SEALWRIGHT_ERROR_INTERNAL = 12,
+    /// A token is authentic, but has expired or is older than the reader allows.
+    SEALWRIGHT_ERROR_EXPIRED = 13,
 }
 
 /// A static description of a `sealwright_status`. It takes any number.
@@ -61,6 +63,7 @@ pub extern "C" fn sealwright_status_message(status: std::ffi::c_int) -> *const c
         c"input or output failed",
         c"there is not enough memory",
         c"internal error",
+        c"the token has expired",
     ];
     let known = usize::try_from(status).ok().and_then(|i| messages.get(i));
     known.unwrap_or(&c"unknown status").as_ptr()
@@ -122,6 +125,7 @@ impl From<Error> for Failure {
             (Error::Scheme(SchemeError::KeyLength), _) => SEALWRIGHT_ERROR_KEY,
             (Error::Scheme(SchemeError::BufferLength), _) => SEALWRIGHT_ERROR_BUFFER,
             (Error::Scheme(SchemeError::TooLong), _) => SEALWRIGHT_ERROR_TOO_LONG,
+            (Error::Expired, _) => SEALWRIGHT_ERROR_EXPIRED,
             (Error::OutputExists, _) => SEALWRIGHT_ERROR_EXISTS,
             // An errno is the word of a file or a callback, and not about our memory.
             (Error::Io(inner), _)
