@@ -7,6 +7,7 @@ from alchemy import base, raw, refused
 from sqlalchemy import orm
 from sqlalchemy.dialects import postgresql, sqlite
 
+from sealwright import legacy
 from sealwright.sqlalchemy import encrypted
 
 server, engine, keys = alchemy.server, alchemy.engine, alchemy.keys
@@ -112,21 +113,45 @@ def test_columns_aliases_and_subqueries(User, session, three):
 
 
 @pytest.mark.parametrize("load", [orm.joinedload, orm.selectinload, orm.subqueryload, orm.lazyload])
-def test_relationships(engine, keys, session, load):
+@pytest.mark.parametrize("search", ["index", "records", "old data"])
+def test_relationships(engine, keys, session, load, search):
+    options = {"search": search}
+    if search == "old data":
+        options = {"search": "index", "legacy": [legacy.Plaintext()]}
+
     class Node(base()):
         __tablename__ = "nodes"
         id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
         parent: orm.Mapped[int | None] = orm.mapped_column(sa.ForeignKey("nodes.id"))
-        value: orm.Mapped[str] = encrypted(keys, "value", search="index")
+        value: orm.Mapped[str] = encrypted(keys, "value", **options)
         children = orm.relationship("Node", order_by="Node.id")
 
     Node.metadata.create_all(engine)
     session.add(Node(value=A, children=[Node(value=B), Node(value=C)]))
     session.commit()
-    session.expunge_all()
-    query = session.query(Node).filter(Node.children.any(Node.value == C)).order_by(Node.id)
-    top = query.options(load(Node.children.and_(Node.value != C))).first()
-    assert (top.value, [child.value for child in top.children]) == (A, [B])
+    if search == "old data":
+        raw(engine, "UPDATE nodes SET value = ?, value_index = NULL WHERE id = 2", B)
+    # From the second time on, the statement comes from the cache.
+    for one, other in (B, C), (C, B), (B, C):
+        assert session.query(Node.id).filter(Node.children.any(Node.value == one)).all() == [(1,)]
+        query = session.query(Node).filter_by(value=A).order_by(Node.id)
+        for options in (
+            [load(Node.children.and_(Node.value == one))],
+            [load(Node.children.and_(Node.value != other))],
+            [load(Node.children), orm.with_loader_criteria(Node, Node.value.in_([A, one]))],
+        ):
+            session.expunge_all()
+            top = query.options(*options).first()
+            assert (top.value, [child.value for child in top.children]) == (A, [one])
+
+
+def test_a_cache_of_results_tells_searches_apart(User):
+    def key(value):
+        query = sa.select(User.id).where(User.email == value)
+        return query._generate_cache_key().to_offline_string({}, query, {})
+
+    assert key(A) == key(A) != key(B)
+    assert A not in key(A)
 
 
 def other_side(U):

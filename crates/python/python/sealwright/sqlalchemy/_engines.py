@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from . import _checks, _unmoved, _writes
+from . import _checks, _later, _unmoved, _writes
 
 # SQLAlchemy compiles statements of one shape once, and so they are checked once.
 _checked: weakref.WeakKeyDictionary[SQLCompiler, list[Any]] = weakref.WeakKeyDictionary()
@@ -28,14 +28,14 @@ def _before_execute(
         sealed, rows = _writes.seal(connection, statement, list(many) or [one])
         if sealed is not statement:
             statement, many, one = sealed, rows, {}
-    _unmoved.executing.set(connection)
+    _later.begin(connection)
     return statement, many, one
 
 
 def _before_cursor_execute(
     connection: sa.Connection, cursor: Any, sql: str, parameters: Any, context: Any, many: bool
 ) -> tuple[str, Any]:
-    _unmoved.executing.set(None)
+    _later.end()
     compiled = getattr(context, "compiled", None)
     if not isinstance(compiled, SQLCompiler):
         return sql, parameters

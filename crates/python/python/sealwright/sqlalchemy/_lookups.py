@@ -11,7 +11,7 @@ from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.sql.lambdas import PyWrapper
 
 from .._fields import Codec
-from . import _unmoved
+from . import _later, _unmoved
 from ._errors import Refused, WrongType, unwrapped
 from ._siblings import bare, id_beside, index_beside
 
@@ -136,12 +136,12 @@ def _terms(field: Any, value: Any) -> list[Any]:
 def _parameter(field: Any, values: list[Any]) -> sa.BindParameter[Any]:
     """Return a parameter that asks for the keys at each execution, and shows no value."""
 
-    def terms() -> list[Any]:
+    def terms(_: sa.Connection | None) -> list[Any]:
         with unwrapped(field.codec.purpose):
             return [term for value in values for term in _terms(field, value)]
 
     type_: Any = sa.LargeBinary() if field.codec.search == "index" else field.impl
-    return sa.bindparam(None, callable_=terms, type_=type_, expanding=True)
+    return _later.parameter(terms, type_)
 
 
 def _unmoved_ids(column: Any, values: list[Any]) -> sa.BindParameter[Any]:
@@ -150,9 +150,13 @@ def _unmoved_ids(column: Any, values: list[Any]) -> sa.BindParameter[Any]:
     if bases or not isinstance(getattr(base, "table", None), sa.Table):
         raise refusal(field.codec)
 
-    def ids() -> list[Any]:
+    def ids(connection: sa.Connection | None) -> list[Any]:
+        if connection is None:
+            raise Refused("a search of old data has its parameters only while it is executed")
         with unwrapped(field.codec.purpose):
             wanted = {term for value in values for term in _terms(field, value)}
-            return _unmoved.matching(base, lambda old: not wanted.isdisjoint(_terms(field, old)))
+            return _unmoved.find(
+                connection, base, lambda old: not wanted.isdisjoint(_terms(field, old))
+            )
 
-    return sa.bindparam(None, callable_=ids, type_=id_beside(base).type, expanding=True)
+    return _later.parameter(ids, id_beside(base).type)

@@ -3,7 +3,6 @@
 They are opened and compared here, so that searches and uniqueness hold during a move.
 """
 
-import contextvars
 import weakref
 from collections.abc import Callable, Collection
 from typing import Any
@@ -14,11 +13,6 @@ from .._errors import UsageError
 from .._fields import PREFIX
 from ._errors import Refused
 from ._siblings import id_beside, index_beside
-
-# A parameter's function is called with no arguments, between a statement's two events.
-executing: contextvars.ContextVar[sa.Connection | None] = contextvars.ContextVar(
-    "executing", default=None
-)
 
 # Fields with no old data that were seen to have every index. Each write since has made its own.
 _indexed: weakref.WeakKeyDictionary[sa.Engine, set[Any]] = weakref.WeakKeyDictionary()
@@ -56,17 +50,6 @@ def refuse_any(connection: sa.Connection, column: Any) -> None:
         )
 
 
-def matching(column: Any, matches: Callable[[Any], bool]) -> list[Any]:
-    """Return the ids of those whose value matches, for the statement that is being executed."""
-    connection = executing.get()
-    if connection is None:
-        raise Refused("a search of old data has its parameters only while it is executed")
-    try:
-        return _find(connection, column, matches, ())
-    finally:
-        executing.set(connection)
-
-
 def check_unique(
     connection: sa.Connection, column: Any, indexes: Collection[bytes], written: Collection[Any]
 ) -> None:
@@ -74,14 +57,18 @@ def check_unique(
     codec = column.type.codec
     if not indexes or not exist(connection, column):
         return
-    if _find(connection, column, lambda value: codec.index(value) in indexes, written):
+    if find(connection, column, lambda value: codec.index(value) in indexes, written):
         cause = UsageError(f"a row that is not yet moved has the same {codec.purpose}")
         raise sa.exc.IntegrityError(None, None, cause)
 
 
-def _find(
-    connection: sa.Connection, column: Any, matches: Callable[[Any], bool], but: Collection[Any]
+def find(
+    connection: sa.Connection,
+    column: Any,
+    matches: Callable[[Any], bool],
+    but: Collection[Any] = (),
 ) -> list[Any]:
+    """Return the ids of those whose value matches."""
     id_ = id_beside(column)
     query = sa.select(id_, column).where(condition(column))
     # One that is being written over need not open. A long list would not fit in a statement.
