@@ -297,9 +297,13 @@ def test_inheritance_and_mixins(engine, keys, session):
     assert session.query(Person).filter_by(phone="s3cret 4").one().tax == "s3cret four"
     assert session.query(Guest).filter_by(code="s3cret c").one().phone == "s3cret 1"
     assert session.query(Firm).filter_by(phone="s3cret f").one().id == 1
+    for model in Person, Guest, Staff:
+        query = session.query(model)
+        assert set(query.distinct()) == set(query.union(query)) == set(query)
     for options in {}, {"flat": True}, {"aliased": True}:
         session.expunge_all()
         anyone = orm.with_polymorphic(Person, "*", **options)
+        assert len(session.query(anyone).distinct().all()) == 4
         assert session.query(anyone).filter(anyone.Staff.tax == "s3cret t").one().tax == "s3cret t"
 
 

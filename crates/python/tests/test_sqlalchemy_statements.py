@@ -119,30 +119,41 @@ def test_relationships(engine, keys, session, load, search):
     if search == "old data":
         options = {"search": "index", "legacy": [legacy.Plaintext()]}
 
-    class Node(base()):
+    Base = base()
+
+    class Node(Base):
         __tablename__ = "nodes"
         id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
         parent: orm.Mapped[int | None] = orm.mapped_column(sa.ForeignKey("nodes.id"))
         value: orm.Mapped[str] = encrypted(keys, "value", **options)
         children = orm.relationship("Node", order_by="Node.id")
+        tags = orm.relationship("Tag", order_by="Tag.id")
 
-    Node.metadata.create_all(engine)
-    session.add(Node(value=A, children=[Node(value=B), Node(value=C)]))
+    class Tag(Base):
+        __tablename__ = "tags"
+        id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
+        node: orm.Mapped[int] = orm.mapped_column(sa.ForeignKey("nodes.id"))
+        value: orm.Mapped[str] = encrypted(keys, "tag", **options)
+
+    Base.metadata.create_all(engine)
+    children, tags = [Node(value=B), Node(value=C)], [Tag(value=B), Tag(value=C)]
+    session.add(Node(value=A, children=children, tags=tags))
     session.commit()
     if search == "old data":
-        raw(engine, "UPDATE nodes SET value = ?, value_index = NULL WHERE id = 2", B)
-    # From the second time on, the statement comes from the cache.
+        raw(engine, "UPDATE tags SET value = ?, value_index = NULL WHERE id = 1", B)
+
+    def loaded(name, *options):
+        session.expunge_all()
+        top = query.order_by(Node.id).options(*options).first()
+        return [one.value for one in getattr(top, name)]
+
+    # From the second time on, the statements come from the cache.
     for one, other in (B, C), (C, B), (B, C):
-        assert session.query(Node.id).filter(Node.children.any(Node.value == one)).all() == [(1,)]
-        query = session.query(Node).filter_by(value=A).order_by(Node.id)
-        for options in (
-            [load(Node.children.and_(Node.value == one))],
-            [load(Node.children.and_(Node.value != other))],
-            [load(Node.children), orm.with_loader_criteria(Node, Node.value.in_([A, one]))],
-        ):
-            session.expunge_all()
-            top = query.options(*options).first()
-            assert (top.value, [child.value for child in top.children]) == (A, [one])
+        query = session.query(Node).filter(Node.children.any(Node.value == one))
+        assert loaded("children", load(Node.children.and_(Node.value != other))) == [one]
+        assert loaded("tags", load(Node.tags.and_(Tag.value == one))) == [one]
+        only = orm.with_loader_criteria(Tag, Tag.value.in_([A, one]))
+        assert loaded("tags", load(Node.tags), only) == [one]
 
 
 def test_a_cache_of_results_tells_searches_apart(User):
@@ -161,7 +172,8 @@ def other_side(U):
 
 
 def test_lookups_that_cannot_work(User, session, three):
-    U, ids = User, sa.select(User.id)
+    U, ids, other = User, sa.select(User.id), orm.aliased(User)
+    plain = sa.table("plain", sa.column("value"))
     attempts = [
         lambda: ids.where(U.email > A),
         lambda: ids.where(U.city.between(A, B)),
@@ -192,6 +204,14 @@ def test_lookups_that_cannot_work(User, session, three):
         lambda: sa.select(ids.order_by(U.email).limit(1).subquery()),
         lambda: sa.select(sa.func.count()).group_by(U.city),
         lambda: sa.select(U.city).distinct(),
+        lambda: sa.select(other.id, U.city).join(other, sa.true()).distinct(),
+        lambda: sa.select(other.id).join(U, sa.true()).group_by(other.id, U.email),
+        lambda: sa.union_all(sa.select(U.name), sa.select(U.email)),
+        lambda: sa.except_(sa.select(U.name), sa.select(U.city)),
+        lambda: sa.select(sa.union_all(sa.select(U.city), sa.select(U.name)).subquery()),
+        lambda: sa.union(sa.select(U.id, U.email), sa.select(U.id, U.note)),
+        lambda: plain.insert().from_select(["value"], sa.select(U.email)),
+        lambda: plain.insert().values(value=sa.select(U.email).limit(1).scalar_subquery()),
         lambda: sa.union(sa.select(U.city), sa.select(U.city)),
         lambda: sa.select(sa.func.count(sa.distinct(U.city))),
         lambda: sa.select(sa.func.max(U.city)),

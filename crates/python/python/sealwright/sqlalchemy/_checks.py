@@ -4,11 +4,12 @@ from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.sql.elements import ClauseList, Grouping
+from sqlalchemy.sql.selectable import SelectStatementGrouping
 
 from . import _writes
 from ._errors import Refused
 from ._lookups import NULL_TESTS, IndexOf, Moving, Searched, refusal
-from ._siblings import bare
+from ._siblings import bare, id_beside, same
 from ._types import Encrypted, fields
 
 # What passes a field on as it is, or only names it.
@@ -27,6 +28,8 @@ def check(compiled: Any) -> list[Any]:
     for node in nodes:
         if isinstance(node, sa.GenerativeSelect):
             _check_select(node)
+        if isinstance(node, sa.Insert):
+            _check_insert(node)
         if isinstance(node, Searched):
             [column] = node.clauses
             searched |= {base._deannotate() for base in bare(column).base_columns}
@@ -105,8 +108,42 @@ def _check_select(select: Any) -> None:
         _refuse_fields([*select._where_criteria, *select._having_criteria, *select._distinct_on])
         if select._distinct and not select._distinct_on:
             _refuse_without_id(selected)
-    elif select.keyword.value != "UNION ALL":
-        _refuse_without_id(selected)
+        return
+    parts = _parts(select)
+    for part in parts:
+        for first, column in zip(parts[0], part, strict=False):
+            # All parts are read as the first is.
+            if _meaning(first) != _meaning(column) and not isinstance(bare(column), sa.Null):
+                field = first if _is_field(first) else column
+                raise Refused(
+                    f"{field.type.codec.purpose} is encrypted, so the other parts of a union must "
+                    "have the same field in its place"
+                )
+        if select.keyword.value != "UNION ALL":
+            _refuse_without_id(part)
+
+
+def _parts(select: Any) -> list[list[Any]]:
+    """Return the columns of each SELECT of a union."""
+    while isinstance(select, SelectStatementGrouping):
+        select = select.element
+    if isinstance(select, sa.CompoundSelect):
+        return [part for inner in select.selects for part in _parts(inner)]
+    return [list(select.selected_columns)]
+
+
+def _meaning(column: Any) -> object:
+    if not _is_field(column):
+        return None
+    codec = column.type.codec
+    return codec.purpose, codec.type, codec.search
+
+
+def _check_insert(insert: Any) -> None:
+    """Refuse to copy a record into another column, where it would pass for the value."""
+    _refuse_fields(_writes.values(insert).values())
+    if insert.select is not None:
+        _refuse_fields(insert.select.selected_columns)
 
 
 def _resolved(clauses: Any, select: Any) -> list[Any]:
@@ -130,6 +167,11 @@ def _resolved(clauses: Any, select: Any) -> list[Any]:
 
 
 def _refuse_without_id(columns: list[Any]) -> None:
-    # Beside an id, rows are told apart rightly whatever their records are.
-    if not any(getattr(bare(column), "primary_key", False) for column in columns):
-        _refuse_fields(columns)
+    # Beside the id of its own row, a field tells no rows apart, whatever its records are.
+    for field in filter(_is_field, columns):
+        if isinstance(getattr(bare(field), "clause", None), sa.Null):
+            # What stands in for it in a union of concrete classes.
+            continue
+        id_ = id_beside(field)
+        if id_ is None or not any(same(id_, bare(column)) for column in columns):
+            raise refusal(field.type.codec)

@@ -41,7 +41,7 @@ def _beside(column: Any, pick: Callable[[Any], Any]) -> Any:
         return None
     for candidate in table.c:
         found = _sources(candidate)
-        if len(found) == len(wanted) and all(map(_same, found, wanted)):
+        if len(found) == len(wanted) and all(map(same, found, wanted)):
             return candidate
     return None
 
@@ -55,10 +55,11 @@ def _sources(column: Any) -> list[Any]:
     return sources
 
 
-def _same(one: Any, other: Any) -> bool:
+def same(one: Any, other: Any) -> bool:
     table = getattr(one, "table", None)
     return (
         table is not None
+        and getattr(other, "table", None) is not None
         and one.name == other.name
         and not table._cloned_set.isdisjoint(other.table._cloned_set)
     )
