@@ -386,3 +386,15 @@ def test_bad_tables(keys, more, message):
     body = {"__tablename__": "t", "id": id_column(sa.Integer), "value": encrypted(keys, "value")}
     with refused(message):
         type("Thing", (base(),), body | more())
+
+
+def test_a_unique_rule_that_is_added_later(keys):
+    for rule in (
+        lambda User: sa.Index("a", User.city, unique=True),
+        lambda User: sa.Index("a", sa.func.lower(User.email), unique=True),
+        lambda User: User.__table__.append_constraint(sa.UniqueConstraint("name", "note")),
+    ):
+        with refused("stored differently"):
+            rule(alchemy.users(keys))
+    User = alchemy.users(keys)
+    assert sa.Index("a", User.city).table is sa.Index("b", User.email_index, unique=True).table

@@ -76,6 +76,17 @@ def _add_index(column: sa.Column[Any], table: sa.Table) -> None:
         table.append_column(sa.Column(name, BlindIndex(), index=True, unique=field.unique))
 
 
+@sa.event.listens_for(sa.Index, "after_parent_attach")
+@sa.event.listens_for(sa.UniqueConstraint, "after_parent_attach")
+def _refuse_unique(rule: Any, table: sa.Table) -> None:
+    for column in rule.columns if getattr(rule, "unique", True) else ():
+        if isinstance(column.type, Encrypted):
+            raise UsageError(
+                f"equal values of {column} are stored differently, so a unique constraint "
+                f"must be on {column.name}{SUFFIX}, which search='index' adds"
+            )
+
+
 @sa.event.listens_for(orm.Mapper, "instrument_class")
 def _map(mapper: orm.Mapper[Any], class_: type) -> None:
     table = mapper.local_table
@@ -86,14 +97,6 @@ def _map(mapper: orm.Mapper[Any], class_: type) -> None:
         _ids.column_of(table)
     if any(key.onupdate is not None or key.server_onupdate for key in table.primary_key):
         raise UsageError(f"{table.name} has encrypted fields, so its ids cannot have an onupdate")
-    unique: list[Any] = [one for one in table.constraints if isinstance(one, sa.UniqueConstraint)]
-    for rule in unique + [index for index in table.indexes if index.unique]:
-        for column in rule.columns:
-            if isinstance(column.type, Encrypted):
-                raise UsageError(
-                    f"equal values of {column} are stored differently, so a unique constraint "
-                    f"must be on {column.name}{SUFFIX}, which search='index' adds"
-                )
     for column in fields(table):
         if mapper.inherits is not None and mapper.inherits.c.contains_column(column):
             continue
