@@ -139,7 +139,7 @@ def test_a_keyring_file_is_read_late_and_again():
     assert field.renew(old, None) == (None, None)
     Keyring.rotate_file("app.keys")
     new, _ = field.renew(old, None)
-    assert sorted(field.lookups("value")) == sorted([old, new])
+    assert sorted(field.terms("value")) == sorted([old, new])
 
 
 def test_a_function_is_called_again_only_after_reload():

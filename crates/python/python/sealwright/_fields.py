@@ -1,4 +1,4 @@
-"""What the fields of SQLAlchemy and Django share: their keys, and what they store.
+"""What the fields of SQLAlchemy and Django share: their keys, what they store, and the backfill.
 
 A field stores the text form of a record, in a binary column too. Its prefix is what tells a record
 of ours from old data, even when the record is damaged or its key is missing.
@@ -15,6 +15,10 @@ from ._errors import RejectedError, UsageError
 from ._native import Index, Key, Keyring, Records, holds_key, record_to_text
 
 PREFIX = "swr1."
+SUFFIX = "_index"
+"""What the name of an index's column adds to its field's."""
+EXACT_COLLATIONS = (None, "C", "POSIX", "BINARY")
+"""Those under which an id of text has one spelling."""
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Source: TypeAlias = _Path | Keyring | Key | Callable[[], Keyring | Key]
@@ -123,17 +127,23 @@ class Codec:
         type: str = "text",
         *,
         search: Search = None,
+        unique: bool = False,
         ignore_case: bool = False,
         pad_to: int | None = None,
         legacy: Sequence[_legacy.Reader] = (),
+        binary: bool = False,
     ) -> None:
+        if unique and search == "records":
+            raise UsageError("unique needs search='index', since records differ from key to key")
+        if unique and search is None:
+            search = "index"
         if search not in (None, "records", "index"):
             raise UsageError("search must be None, 'records' or 'index'")
         if ignore_case and (search, type) != ("index", "text"):
             raise UsageError("ignore_case is for text with search='index'")
         self.purpose, self.type, self.search = purpose, type, search
         self.ignore_case, self.pad_to, self.legacy = ignore_case, pad_to, tuple(legacy)
-        self.bound = search != "records"
+        self.unique, self.binary, self.bound = unique, binary, search != "records"
         self._keys = keys
         self._records: tuple[Keyring, Records] | None = None
         self._index: tuple[Keyring, Keyring, Index] | None = None
@@ -144,9 +154,9 @@ class Codec:
             Index(trial.primary, purpose, type)
         _legacy._check(self.legacy, type)
 
-    def seal(self, value: Any, row: Any) -> str:
+    def seal(self, value: Any, row: Any) -> str | bytes:
         """Return what to store for `value` in the row with the id `row`."""
-        return record_to_text(self.records().encrypt(value, self._associated_data(row)))
+        return self._for_column(self.records().encrypt(value, self._associated_data(row)))
 
     def open(self, stored: Any, row: Any) -> Any:
         """Return the value of what the database gave, or raise `RejectedError`."""
@@ -166,29 +176,32 @@ class Codec:
             raise RejectedError("the stored value is no record; old data needs a legacy reader")
         return _legacy._read(self.legacy, self.type, data, row)
 
-    def lookups(self, value: Any) -> list[str]:
-        """Return what `value` is stored as under each key, for `search="records"`."""
-        return [record_to_text(record) for record in self.records().lookup_values(value)]
+    def terms(self, value: Any) -> list[str | bytes]:
+        """Return what a row with `value` is found by: its index, or its record under each key."""
+        if self.search == "index":
+            return [self.index(value)]
+        return [self._for_column(record) for record in self.records().lookup_values(value)]
 
     def index(self, value: Any) -> bytes:
         """Return the 16 bytes of the blind index of `value`, for `search="index"`."""
         folded = fold(value) if self.ignore_case and isinstance(value, str) else value
         return self._current_index().of(folded)
 
-    def renew(self, stored: Any, row: Any) -> tuple[str | None, bytes | None]:
+    def renew(self, stored: Any, row: Any) -> tuple[str | bytes | None, bytes | None]:
         """Open `stored`, and return what to store in its place and the index that it should have.
 
         The first is `None` if `stored` is as `seal` would make it now, and the second if there is
         no index.
         """
         value = self.open(stored, row)
-        fresh, old = self.seal(value, row), _as_bytes(stored).decode("latin-1")
+        fresh = self.seal(value, row)
+        old, new = (_as_bytes(one).decode("latin-1") for one in (stored, fresh))
         records = self.records()
         current = (
             old.startswith(PREFIX)
-            and records.key_id(old) == records.key_id(fresh)
+            and records.key_id(old) == records.key_id(new)
             # Another length means other padding, except in JSON, which has many spellings.
-            and (len(old) == len(fresh) or "json" in self.type)
+            and (len(old) == len(new) or "json" in self.type)
         )
         return None if current else fresh, self.index(value) if self.search == "index" else None
 
@@ -199,8 +212,18 @@ class Codec:
             cached = self._records = keyring, self._records_of(keyring)
         return cached[1]
 
+    def keyring(self) -> Keyring:
+        """Return the keyring as it is now, or raise if any key of the field cannot be used."""
+        if self.search == "index":
+            self._current_index()
+        return self._keys()._keyring.get()
+
     def __deepcopy__(self, memo: object) -> "Codec":
         return self
+
+    def _for_column(self, record: bytes) -> str | bytes:
+        text = record_to_text(record)
+        return text.encode() if self.binary else text
 
     def _records_of(self, keyring: Keyring) -> Records:
         make = Records.randomized if self.bound else Records.deterministic
@@ -230,6 +253,35 @@ class Codec:
     def _names_a_key(self, record: bytes) -> bool:
         named = self.records().key_id(record)
         return any(key.id == named for key in self._keys()._keyring.get().keys)
+
+
+def run_backfill(
+    codecs: Sequence[Codec],
+    move: Callable[[Any], Progress | None],
+    *,
+    batch_size: int,
+    after: Any,
+    on_progress: Callable[[Progress], object] | None,
+) -> Progress:
+    """Add up batches. `move` commits the one after an id, or returns `None` if no row is left."""
+    if batch_size < 1:
+        raise UsageError("batch_size must be at least 1")
+    progress = Progress(last=after)
+    while True:
+        for codec in codecs:
+            # Keys that cannot be loaded are no fault of a row.
+            codec.keyring()
+        batch = move(progress.last)
+        if batch is None:
+            return progress
+        progress = Progress(
+            seen=progress.seen + batch.seen,
+            moved=progress.moved + batch.moved,
+            failed=progress.failed + batch.failed,
+            last=batch.last,
+        )
+        if on_progress is not None:
+            on_progress(progress)
 
 
 def _as_bytes(stored: Any) -> bytes:

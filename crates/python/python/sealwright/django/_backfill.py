@@ -8,7 +8,7 @@ from django.db import IntegrityError, connections, models, router, transaction
 from django.db.models.expressions import Col
 
 from .._errors import UsageError
-from .._fields import Progress
+from .._fields import Progress, run_backfill
 from . import _reads, _rows
 from ._field import encrypted_fields
 
@@ -28,25 +28,20 @@ def backfill(
     duplicate, stays as it is and is listed in `failed`. No signal is sent, and no other column
     changes. It can be stopped at any moment and run again.
     """
-    if batch_size < 1:
-        raise UsageError("batch_size must be at least 1")
     table = _Table(model, using or router.db_for_write(model))
-    progress = Progress(last=after)
-    while True:
-        rest = table.rows if progress.last is None else table.rows.filter(pk__gt=progress.last)
+
+    def move(last: Any) -> Progress | None:
+        rest = table.rows if last is None else table.rows.filter(pk__gt=last)
         batch = table.read(rest[:batch_size])
         if not batch:
-            return progress
+            return None
         outcomes = table.move(batch)
+        moved = sum(outcome is True for outcome in outcomes.values())
         failed = [(row, cause) for row, cause in outcomes.items() if isinstance(cause, Exception)]
-        progress = Progress(
-            seen=progress.seen + len(batch),
-            moved=progress.moved + sum(outcome is True for outcome in outcomes.values()),
-            failed=(*progress.failed, *failed),
-            last=next(reversed(batch)),
-        )
-        if on_progress is not None:
-            on_progress(progress)
+        return Progress(len(batch), moved, tuple(failed), next(reversed(batch)))
+
+    codecs = [field.codec for field in table.fields]
+    return run_backfill(codecs, move, batch_size=batch_size, after=after, on_progress=on_progress)
 
 
 class _Stored(models.Func):
@@ -92,11 +87,6 @@ class _Table:
 
     def move(self, batch: dict[Any, dict[Any, Any]]) -> dict[Any, bool | Exception]:
         """Return for each row that was not up to date whether it was written, or why it failed."""
-        for field in self.fields:
-            # Keys that cannot be loaded are no fault of a row.
-            field.codec.records()
-            if field.search == "index":
-                field.codec._current_index()
         plans = {row: plan for row, stored in batch.items() if (plan := self._plan(stored))}
         outcomes: dict[Any, bool | Exception] = dict.fromkeys(plans, False)
         if plans:
@@ -135,7 +125,7 @@ class _Table:
                     # Its frames hold values.
                     return error.with_traceback(None)
             if record is not None:
-                plan[field] = field.for_column(record)
+                plan[field] = record
             if field.search == "index" and index != stored[field.index_field]:
                 plan[field.index_field] = index
         return plan

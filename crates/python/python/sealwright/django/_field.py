@@ -13,7 +13,7 @@ from django.db.models.query_utils import DeferredAttribute
 from django.utils.functional import Promise
 
 from .._errors import UsageError
-from .._fields import Codec, Keys, Search
+from .._fields import SUFFIX, Codec, Keys, Search
 from .._native import Keyring, Records
 from ..legacy import Plaintext, Reader
 from . import _lookups, _reads, _rows, _types, _writes
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     _Field = models.Field[Any, Any]
 else:
     _Field = models.Field
-
-SUFFIX = "_index"
 
 _DEFAULTS = {"type": "text", "search": None, "ignore_case": False, "pad_to": None, "binary": False}
 _IMPOSSIBLE = "primary_key", "db_default", "unique_for_date", "unique_for_month", "unique_for_year"
@@ -62,6 +60,8 @@ class EncryptedField(_Field):
     `search="index"`, which `unique=True` implies, finds values by a blind index in a second column.
     `search="records"` finds them by deterministic records, which are not bound to their row.
     `legacy` takes readers of old data. The other options are those of any Django field.
+
+    Of its attributes, only those of any field are public.
     """
 
     description = "Encrypted value"
@@ -79,8 +79,6 @@ class EncryptedField(_Field):
         binary: bool = False,
         **options: Any,
     ) -> None:
-        if unique and search == "records":
-            raise UsageError("unique needs search='index': records change when keys rotate")
         for name in _IMPOSSIBLE:
             if name in options:
                 raise UsageError(f"an encrypted field cannot have {name}")
@@ -89,26 +87,24 @@ class EncryptedField(_Field):
         if options.get("max_length") is not None and type not in ("text", "bytes"):
             raise UsageError("max_length is for text and bytes")
         self.purpose, self.type, self.binary = purpose, type, binary
-        self.search: Search = search or ("index" if unique else None)
         self.ignore_case, self.pad_to = ignore_case, pad_to
-        self.use_readers(legacy)
+        self.codec = _Codec(
+            _keys,
+            purpose,
+            type,
+            search=search,
+            unique=unique,
+            ignore_case=ignore_case,
+            pad_to=pad_to,
+            legacy=legacy,
+            binary=binary,
+        )
+        self.search = self.codec.search
         self.bound_to_row = self.codec.bound
         self.empty_strings_allowed = type in ("text", "bytes")
         super().__init__(unique=unique, **options)
-        self._is_unique = unique
         if self.max_length is not None:
             self.validators.append(MaxLengthValidator(self.max_length))
-
-    def use_readers(self, legacy: Sequence[Reader]) -> None:
-        self.codec = _Codec(
-            _keys,
-            self.purpose,
-            self.type,
-            search=self.search,
-            ignore_case=self.ignore_case,
-            pad_to=self.pad_to,
-            legacy=legacy,
-        )
 
     def contribute_to_class(self, cls: Any, name: str, private_only: bool = False) -> None:
         super().contribute_to_class(cls, name, private_only)
@@ -145,7 +141,7 @@ class EncryptedField(_Field):
     @property
     def unique(self) -> bool:
         # Validation goes by this field, but a migration must put the constraint on the index.
-        return self._is_unique and not (hasattr(self, "model") and is_historical(self.model))
+        return self.codec.unique and not (hasattr(self, "model") and is_historical(self.model))
 
     @property
     def index_field(self) -> Any:
@@ -180,17 +176,6 @@ class EncryptedField(_Field):
         except Exception as error:
             error.add_note(f"in {self} of the row {row!r}")
             raise
-
-    def seal(self, value: Any, row: Any) -> str | bytes:
-        return self.for_column(self.codec.seal(value, row))
-
-    def for_column(self, record: str) -> str | bytes:
-        return record.encode() if self.binary else record
-
-    def search_terms(self, value: Any) -> list[str | bytes]:
-        if self.search == "index":
-            return [self.codec.index(value)]
-        return [self.for_column(record) for record in self.codec.lookups(value)]
 
     def get_col(self, alias: Any, output_field: Any = None) -> Any:
         return _reads.EncryptedColumn(alias, self)

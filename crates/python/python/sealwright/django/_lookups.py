@@ -32,7 +32,7 @@ class In(Lookup):
         if alias is None:
             _reads.refuse(field, "compare it in a constraint or an index")
         values = (value for value in self.values() if value is not None)
-        terms = dict.fromkeys(term for value in values for term in field.search_terms(value))
+        terms = dict.fromkeys(term for value in values for term in field.codec.terms(value))
         if not terms:
             raise EmptyResultSet
         searched = field.index_field if field.search == "index" else field

@@ -1,5 +1,6 @@
 """What a model with encrypted fields gets once its class is complete. No other model changes."""
 
+import copy
 from typing import TYPE_CHECKING, Any
 
 from django.apps import apps
@@ -9,8 +10,9 @@ from django.db.models.sql import UpdateQuery
 from django.utils.functional import cached_property
 
 from .._errors import UsageError
+from .._fields import SUFFIX
 from . import _rows
-from ._field import SUFFIX, BlindIndexField, EncryptedField, encrypted_fields, is_historical
+from ._field import BlindIndexField, EncryptedField, encrypted_fields, is_historical
 from ._reads import Unopened
 
 
@@ -82,7 +84,8 @@ def _borrow_readers(field: EncryptedField) -> None:
     model = apps.all_models.get(meta.app_label, {}).get(meta.model_name or "")
     for current in encrypted_fields(model._meta.local_fields if model else ()):
         if (current.purpose, current.type) == (field.purpose, field.type):
-            field.use_readers(current.codec.legacy)
+            field.codec = copy.copy(field.codec)
+            field.codec.legacy = current.codec.legacy
 
 
 def _keep_ids(key: Any) -> None:

@@ -8,8 +8,7 @@ from typing import Any
 from django.db import NotSupportedError, connections, models, transaction
 
 from .._errors import UsageError
-
-_EXACT_COLLATIONS = (None, "C", "POSIX", "BINARY")
+from .._fields import EXACT_COLLATIONS
 
 
 def key_of(model: Any) -> Any:
@@ -23,7 +22,7 @@ def key_of(model: Any) -> Any:
             f"{model._meta.label} has encrypted fields, so its primary key must be one column of "
             f"integers, text, bytes or UUIDs, not a {type(key).__name__}"
         )
-    if getattr(key, "db_collation", None) not in _EXACT_COLLATIONS:
+    if getattr(key, "db_collation", None) not in EXACT_COLLATIONS:
         raise UsageError(
             f"{model._meta.label} has encrypted fields, so its primary key cannot have a "
             "collation, under which one id might have two spellings"

@@ -46,7 +46,7 @@ def find(
             any_left = True
             if row in leave_out:
                 continue
-            if any(term in wanted for term in field.search_terms(field.open(stored, row))):
+            if any(term in wanted for term in field.codec.terms(field.open(stored, row))):
                 found.append(row)
     if not any_left and not field.codec.legacy:
         # Every write from now on has its index.

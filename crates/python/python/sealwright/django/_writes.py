@@ -36,7 +36,7 @@ class Record:
             return self._insert(compiler)
         field = self.field
         change = _change(field, compiler)
-        text, params = change.as_sql(field, field.seal, compiler)
+        text, params = change.as_sql(field, field.codec.seal, compiler)
         if field.search == "index" and not _is_assigned(field.index_field, compiler):
             index, more = Index(field.index_field).as_sql(compiler, connection)
             text += f", {connection.ops.quote_name(field.index_field.column)} = {index}"
@@ -49,7 +49,9 @@ class Record:
         value = field.plain(getattr(instance, field.attname))
         if value is None:
             return "NULL", []
-        return "%s", [field.seal(value, _id_of(field, instance) if field.bound_to_row else None)]
+        return "%s", [
+            field.codec.seal(value, _id_of(field, instance) if field.bound_to_row else None)
+        ]
 
 
 @dataclasses.dataclass(repr=False)

@@ -9,9 +9,8 @@ import sqlalchemy as sa
 from sqlalchemy import orm
 
 from .._errors import UsageError
-from .._fields import Codec, Progress
+from .._fields import SUFFIX, Codec, Progress, run_backfill
 from . import _ids
-from ._siblings import SUFFIX
 from ._types import fields
 
 _ATTEMPTS = 10
@@ -31,15 +30,13 @@ def backfill(
     then `on_progress` is called. A row that cannot be moved is listed in the result's `failed`. It
     is safe to stop at any time and to run again, from the start or `after` an id.
     """
-    if batch_size < 1:
-        raise UsageError("batch_size must be at least 1")
     if not isinstance(engine, sa.Engine | sa.Connection):
         raise TypeError(f"expected an Engine or a Connection, not {type(engine).__name__}")
     root, tables = _family(model)
     found = [_Field(column) for table in tables for column in fields(table)]
     if not found:
         raise UsageError(f"{model.__name__} has no encrypted field")
-    id_, progress = _ids.column_of(root), Progress(last=after)
+    id_ = _ids.column_of(root)
     with contextlib.ExitStack() as stack:
         if isinstance(engine, sa.Engine):
             connection = stack.enter_context(engine.connect())
@@ -47,23 +44,21 @@ def backfill(
                 connection.execution_options(isolation_level="READ COMMITTED")
         elif (connection := engine).in_transaction():
             raise UsageError("the backfill commits, so its connection must not be in a transaction")
-        while True:
+
+        def move(last: Any) -> Progress | None:
             page = sa.select(id_).order_by(id_).limit(batch_size)
             with connection.begin():
-                rest = page if progress.last is None else page.where(id_ > progress.last)
-                ids = connection.scalars(rest).all()
+                ids = connection.scalars(page if last is None else page.where(id_ > last)).all()
             if not ids:
-                return progress
+                return None
             batch = _Batch(connection)
             batch.run(found, ids[0], ids[-1])
-            progress = Progress(
-                seen=progress.seen + len(ids),
-                moved=progress.moved + len(batch.moved),
-                failed=progress.failed + tuple(batch.failed.items()),
-                last=ids[-1],
-            )
-            if on_progress is not None:
-                on_progress(progress)
+            return Progress(len(ids), len(batch.moved), tuple(batch.failed.items()), ids[-1])
+
+        codecs = [field.codec for field in found]
+        return run_backfill(
+            codecs, move, batch_size=batch_size, after=after, on_progress=on_progress
+        )
 
 
 def _family(model: type[Any]) -> tuple[Any, list[Any]]:
@@ -96,12 +91,7 @@ class _Field:
     """A field in a bare copy of its table, which has no types, `onupdate` or version counter."""
 
     def __init__(self, column: Any) -> None:
-        self.type = column.type
         self.codec: Codec = column.type.codec
-        # Keys that cannot be loaded are no fault of a row.
-        self.codec.records()
-        if self.codec.search == "index":
-            self.codec._current_index()
         id_ = _ids.column_of(column.table)
         self.id = sa.Column(id_.name, id_.type, primary_key=True)
         self.stored: Any = sa.Column(column.name, sa.types.NullType())
@@ -164,7 +154,7 @@ class _Batch:
                 # The frames of a traceback hold the value.
                 self.failed.setdefault(row, error.with_traceback(None))
                 continue
-            new = {} if record is None else {field.stored: field.type.as_stored(record)}
+            new = {} if record is None else {field.stored: record}
             if index != old_index:
                 new[field.index] = index
             if new:

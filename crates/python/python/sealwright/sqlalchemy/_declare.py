@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from sqlalchemy import orm
 
 from .._errors import UsageError
-from .._fields import Codec, Keys, Search
+from .._fields import SUFFIX, Codec, Keys, Search
 from ..legacy import Reader
 from . import _engines, _ids
-from ._siblings import SUFFIX, index_beside
+from ._siblings import index_beside
 from ._types import BlindIndex, Encrypted, fields
 
 _OPTIONS = {
@@ -47,8 +47,6 @@ def encrypted(
         raise TypeError(f"keys must be a sealwright.Keys, not {keys.__class__.__name__}")
     if unknown := sorted(options.keys() - _OPTIONS):
         raise UsageError(f"an encrypted field cannot have {', '.join(unknown)}")
-    if unique and search == "records":
-        raise UsageError("unique needs search='index', since records differ from key to key")
     for default in options.get("default"), options.get("insert_default"):
         if isinstance(default, sa.ClauseElement | sa.schema.SchemaItem):
             raise UsageError("the default of an encrypted field is a Python value or function")
@@ -56,12 +54,14 @@ def encrypted(
         lambda: keys,
         purpose,
         type,
-        search="index" if unique and search is None else search,
+        search=search,
+        unique=unique,
         ignore_case=ignore_case,
         pad_to=pad_to,
         legacy=legacy,
+        binary=binary,
     )
-    return orm.mapped_column(Encrypted(codec, binary, unique), **options)
+    return orm.mapped_column(Encrypted(codec), **options)
 
 
 @sa.event.listens_for(sa.Column, "after_parent_attach")
@@ -73,7 +73,7 @@ def _add_index(column: sa.Column[Any], table: sa.Table) -> None:
     if field.codec.search == "index":
         column.info = {**column.info, _HAS_INDEX: True}
         name = column.name + SUFFIX
-        table.append_column(sa.Column(name, BlindIndex(), index=True, unique=field.unique))
+        table.append_column(sa.Column(name, BlindIndex(), index=True, unique=field.codec.unique))
 
 
 @sa.event.listens_for(sa.Index, "after_parent_attach")

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import CITEXT
 from sqlalchemy.types import TypeEngine
 
+from .._fields import EXACT_COLLATIONS
 from ._errors import Refused, WrongType
 
 
@@ -23,7 +24,7 @@ def kind(type_: TypeEngine[Any]) -> type | None:
     if isinstance(type_, sa.String) and not isinstance(
         type_, sa.CHAR | sa.NCHAR | sa.Enum | CITEXT
     ):
-        return str if (type_.collation or "C").upper() in ("C", "POSIX", "BINARY") else None
+        return str if (type_.collation or "C").upper() in EXACT_COLLATIONS else None
     return None
 
 

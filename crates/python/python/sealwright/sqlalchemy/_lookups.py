@@ -126,11 +126,7 @@ def compare(column: Any, operator: Any, other: Any = None) -> Any:
 
 def _terms(field: Any, value: Any) -> list[Any]:
     """Return what a row with this value may be found by."""
-    if value is None:
-        return [None]
-    if field.codec.search == "index":
-        return [field.codec.index(value)]
-    return [field.as_stored(record) for record in field.codec.lookups(value)]
+    return [None] if value is None else field.codec.terms(value)
 
 
 def _parameter(field: Any, values: list[Any]) -> sa.BindParameter[Any]:

@@ -6,9 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.sql.elements import Grouping
 
+from .._fields import SUFFIX
 from . import _ids
-
-SUFFIX = "_index"
 
 
 def id_beside(column: Any) -> Any:

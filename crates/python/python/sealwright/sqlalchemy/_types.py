@@ -64,13 +64,10 @@ class Encrypted(Guarded):
 
     comparator_factory: Any = Comparator
 
-    def __init__(self, codec: Codec, binary: bool, unique: bool) -> None:
-        self.impl = sa.LargeBinary() if binary else sa.Text()
-        self.codec, self.binary, self.unique = codec, binary, unique
+    def __init__(self, codec: Codec) -> None:
+        self.impl = sa.LargeBinary() if codec.binary else sa.Text()
+        self.codec = codec
         self.hashable = codec.type != "json" and not codec.type.startswith("list[")
-
-    def as_stored(self, text: str) -> str | bytes:
-        return text.encode() if self.binary else text
 
     def column_expression(self, column: Any) -> Any:
         # A type sees one value of a result at a time, so the row's id must come in that value.
@@ -115,7 +112,7 @@ def _compile(element: WithId, compiler: SQLCompiler, **options: Any) -> str:
     if _ids.kind(row.type) is not bytes:
         id_ = f"convert_to(CAST({id_} AS TEXT), 'UTF8')"
     prefix = f"encode({id_}, 'hex') || ':'"
-    if getattr(column.type, "binary", False):
+    if isinstance(column.type, Encrypted) and column.type.codec.binary:
         prefix = f"convert_to({prefix}, 'UTF8')"
     return f"({prefix} || {stored})"
 
@@ -137,7 +134,7 @@ class _Opened(sa.types.UserDefinedType[Any]):
             b":"
         )
         row = _ids.parse(self.id_kind, bytes.fromhex(id_.decode()))
-        if not self.field.binary:
+        if not self.field.codec.binary:
             # SQLite keeps old binary data as it is, in a text column too.
             with contextlib.suppress(UnicodeDecodeError):
                 stored = stored.decode()

@@ -6,9 +6,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from .._fields import SUFFIX
 from . import _ids, _unmoved
 from ._errors import Refused
-from ._siblings import SUFFIX
 from ._types import Guarded, Sealed, fields
 
 Row = dict[str, Any]
@@ -166,7 +166,7 @@ def _seal_row(table: Any, row: Row, id_: Any) -> None:
                 )
             bound_to = _ids.checked(_ids.column_of(table), id_) if codec.bound else None
             try:
-                row[column.key] = Sealed(column.type.as_stored(codec.seal(value, bound_to)))
+                row[column.key] = Sealed(codec.seal(value, bound_to))
             except TypeError as error:
                 raise TypeError(f"{codec.purpose}: {error}") from None
         if codec.search == "index":
@@ -177,7 +177,7 @@ def _seal_rows(connection: sa.Connection, table: Any, rows: list[Row], ids: list
     for row, id_ in zip(rows, ids, strict=True):
         _seal_row(table, row, id_)
     for column in fields(table):
-        if column.type.unique:
+        if column.type.codec.unique:
             written = {id_ for row, id_ in zip(rows, ids, strict=True) if column.key in row}
             indexes = {index.stored for row in rows if (index := row.get(column.key + SUFFIX))}
             [base] = column.base_columns
