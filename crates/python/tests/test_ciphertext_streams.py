@@ -98,6 +98,23 @@ def test_a_file_that_shrinks_or_is_not_ready_is_a_failure(keyring):
         encrypt_stream(source, keyring).read()
 
 
+def test_a_forked_child_takes_nothing_from_the_source(keyring, in_child):
+    async def gather(stream):
+        return b"".join([piece async for piece in stream])
+
+    def child():
+        for read in (blocking.read, lambda: asyncio.run(gather(awaited))):
+            with pytest.raises(sealwright.UsageError, match="forked"):
+                read()
+
+    Path("plain").write_bytes(DATA)
+    blocking, awaited = encrypt_stream("plain", keyring), aencrypt_stream("plain", keyring)
+    header = asyncio.run(awaited.__anext__())
+    in_child(child)
+    assert opened(blocking.read(), keyring) == DATA
+    assert opened(header + asyncio.run(gather(awaited)), keyring) == DATA
+
+
 def test_memory_stays_small_with_a_large_piece_and_much_padding(keyring):
     source = [bytes((64 << 20) + 1)]
     tracemalloc.start()

@@ -15,6 +15,7 @@ from ._errors import UsageError
 from ._files import take_layout
 from ._loops import PIECE, Incoming, checkpoint, in_thread, view_of
 from ._native import FileSealer, holds_key
+from ._owner import Owner
 from ._stores import is_url
 
 if TYPE_CHECKING:
@@ -133,6 +134,7 @@ class CiphertextStream(io.BufferedIOBase):
     def __init__(self, header: bytes, rest: Generator[bytes, None, None], plain: _Plain) -> None:
         self._held, self._used = header, 0
         self._rest, self._plain = rest, plain
+        self._owner = Owner()
         self._failed = False
 
     def readable(self) -> bool:
@@ -154,6 +156,8 @@ class CiphertextStream(io.BufferedIOBase):
 
     def _read(self, size: int | None, *, once: bool) -> bytes:
         left = -1 if size is None else operator.index(size)
+        # The sealer refuses a forked child too, but only once that has moved a shared position.
+        self._owner.check()
         if self.closed:
             raise UsageError("the stream is closed")
         if self._failed:
@@ -194,12 +198,14 @@ class AsyncCiphertextStream:
         self._sealer, self._source = sealer, source
         rest = _sealed(sealer, source) if isinstance(source, _Plain) else _end(sealer)
         self._rest = filter(None, rest)
+        self._owner = Owner()
         self._started = self._failed = False
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> bytes:
+        self._owner.check()
         if self._failed:
             raise OSError(_FAILED)
         self._failed = True
