@@ -1,4 +1,5 @@
 import asyncio
+import copy
 import io
 import itertools
 import os
@@ -113,6 +114,13 @@ def test_a_forked_child_takes_nothing_from_the_source(keyring, in_child):
     in_child(child)
     assert opened(blocking.read(), keyring) == DATA
     assert opened(header + asyncio.run(gather(awaited)), keyring) == DATA
+
+
+def test_no_copy_can_end_the_stream(keyring):
+    stream = encrypt_stream([DATA], keyring)
+    with pytest.raises(TypeError, match="copied"):
+        copy.copy(stream)
+    assert opened(stream.read(), keyring) == DATA
 
 
 def test_memory_stays_small_with_a_large_piece_and_much_padding(keyring):

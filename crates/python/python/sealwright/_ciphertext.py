@@ -7,7 +7,7 @@ import io
 import operator
 import os
 from collections.abc import Generator, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack
 
 from ._arguments import Keys, Readable, listed, path_of
 from ._async_files import Sealing, refuse_pipe
@@ -185,6 +185,10 @@ class CiphertextStream(io.BufferedIOBase):
         super().close()
         self._rest.close()
         self._plain.close()
+
+    def __reduce__(self) -> NoReturn:
+        # A copy would share the source, and end it by being collected.
+        raise TypeError("an open stream cannot be pickled or copied")
 
 
 class AsyncCiphertextStream:
