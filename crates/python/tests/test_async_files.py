@@ -390,6 +390,25 @@ def test_idle_streams_hold_no_thread(keyring):
     assert set(threading.enumerate()) <= threads
 
 
+def test_a_buffer_can_be_resized_once_it_is_written(keyring):
+    class Slow(ThreadPoolExecutor):
+        """Keeps the arguments, as a worker does that has reported and not yet run again."""
+
+        def submit(self, *arguments):
+            kept.append(arguments)
+            return super().submit(*arguments)
+
+    async def main():
+        asyncio.get_running_loop().set_default_executor(Slow())
+        async with aopen("file", "wb", keyring) as file:
+            await file.write(buffer)
+            buffer.clear()
+
+    kept, buffer = [], bytearray(DATA)
+    asyncio.run(main())
+    assert opened(Path("file").read_bytes(), keyring) == DATA
+
+
 @on_asyncio
 async def test_mistakes_are_named(keyring):
     os.mkfifo("pipe")

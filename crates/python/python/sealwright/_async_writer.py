@@ -46,11 +46,13 @@ class ToFile:
         for start in range(0, len(data), _BATCH):
             await in_thread(self._write, data[start : start + _BATCH])
 
-    def _write(self, data: ReadableBuffer) -> None:
+    def _write(self, data: memoryview) -> None:
         assert self._writer is not None
         held, self._held = self._held, bytearray()
-        self._writer.write(held)
-        self._writer.write(data)
+        # The pool holds this view for a moment longer, when the caller may resize its buffer.
+        with data:
+            self._writer.write(held)
+            self._writer.write(data)
 
     async def finish(self) -> None:
         await in_thread(self._prepare)
@@ -59,7 +61,7 @@ class ToFile:
     def _prepare(self) -> None:
         assert self._writer is not None
         with self._writer.lock:
-            self._write(b"")
+            self._write(memoryview(b""))
             self._writer.prepare()
 
     def _commit(self) -> None:
