@@ -391,6 +391,13 @@ def test_other_file_systems_are_read_and_not_written(keyring):
             sealwright.open(url, "wb", keyring)
 
 
+@pytest.mark.parametrize("url", [URL, "memory://file", "file://file"])
+@pytest.mark.parametrize("mode", ["rb", "wb"])
+def test_a_name_with_two_colons_does_not_stand_for_its_first_half(store, old, keyring, url, mode):
+    with pytest.raises(sealwright.UsageError, match="'::'"):
+        sealwright.open(f"{url}::v2.swr", mode, keyring)
+
+
 def test_what_was_a_local_path_still_is(keyring, tmp_path):
     Path("s3:/bucket").mkdir(parents=True)
     for name in (URL, Path(URL), URL.encode(), f"file://{tmp_path}/s3:/bucket/file"):

@@ -66,6 +66,9 @@ class Remote:
         # The class's, since a cache in front of a store passes for that store.
         names = type(self.fs).protocol
         self.protocols = {names} if isinstance(names, str) else set(names)
+        # These would ignore the rest of the chain, and take the object `a` for `a::b`.
+        if "::" in url and self.protocols & {"file", *_DIRECT, *_COPIED}:
+            raise UsageError(f"{self.name}: fsspec cannot reach a name that holds '::'")
 
     def call(self, function: Callable[..., _T], /, *arguments: Any, **keywords: Any) -> _T:
         """Call the store. Its failures become `OSError`, and never quote a URL's credentials."""
