@@ -18,6 +18,7 @@ import fsspec
 import manual
 import pytest
 import s3
+import s3fs
 from fsspec.spec import AbstractBufferedFile
 
 import sealwright
@@ -271,6 +272,20 @@ def test_a_process_that_ends_leaves_the_old_object(store, end):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120)
     assert done.returncode == (0 if end == "exit" else -signal.SIGKILL)
     assert ("POST", "uploads") in store.requests
+    assert store.get("file") == b"old"
+
+
+def test_an_interrupt_while_the_upload_is_opened_leaves_the_old_object(store, remote, monkeypatch):
+    def interrupted(*arguments, **keywords):
+        start(*arguments, **keywords)
+        raise KeyboardInterrupt
+
+    start = s3fs.S3File.__init__
+    monkeypatch.setattr(s3fs.S3File, "__init__", interrupted)
+    store.put("file", b"old")
+    with pytest.raises(KeyboardInterrupt):
+        remote("wb")
+    gc.collect()
     assert store.get("file") == b"old"
 
 

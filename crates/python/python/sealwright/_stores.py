@@ -127,10 +127,13 @@ class Upload:
             folder = remote.path.rpartition("/")[0]
             self._hidden = f"{folder}/.sealwright-{os.urandom(8).hex()}.tmp"
         mode = "wb" if overwrite or self._hidden else "xb"
-        # `autocommit` keeps it out of a transaction, whose end would commit whatever is there.
-        self._file = remote.call(remote.fs.open, self._hidden or remote.path, mode, autocommit=True)
         # fsspec's destructor calls `close`, which would store a fragment, in a forked child too.
+        # So the file may commit only once that is disarmed. The public `open` would put such a
+        # file in a transaction, whose end commits whatever is there.
+        path = self._hidden or remote.path
+        self._file = remote.call(remote.fs._open, path, mode=mode, autocommit=False)
         self._file.close = lambda: None
+        self._file.autocommit = True
         self._drop = weakref.finalize(self, _drop, remote, self._file, self._hidden, os.getpid())
 
     def write(self, data: bytes, /) -> int:
