@@ -104,6 +104,29 @@ def test_opening_takes_three_requests_and_a_range_one(
             assert store.take_count() <= 1
 
 
+@pytest.mark.parametrize("last", [0, 1, 30_000, (1 << 16) - 1])
+@pytest.mark.parametrize("format", ["sealwright", "age"])
+def test_the_counts_hold_for_any_last_chunk_and_after_any_reads(samples, recipients, format, last):
+    class Counting(AbstractBufferedFile):
+        def _fetch_range(self, start, end):
+            fetched.append(start)
+            return stored[start:end]
+
+    data, fetched, chance = DATA[: MIB // 2 + last], [], random.Random(last)
+    stored = sealed(data, format=format, recipients=recipients["x25519"])
+    raw = Counting(None, "file", size=len(stored), cache_type="none")
+    identity = sealwright.Identity.load(samples / "x25519.identity")
+    with sealwright.open(raw, identities=identity) as file:
+        # The request for the size is the third.
+        assert len(fetched) <= 2
+        for _ in range(20):
+            fetched.clear()
+            start = file.seek(chance.choice([file.tell(), chance.randrange(len(data))]))
+            count = chance.randrange(1 << chance.randrange(19))
+            assert file.read(count) == data[start : start + count]
+            assert len(fetched) <= 1
+
+
 def test_eight_mebibytes_take_one_request_and_a_few_bytes_little_traffic(store, remote, keyring):
     store.put("file", sealed(DATA, keyring))
     with remote("rb") as file:

@@ -14,6 +14,8 @@ from ._stores import Remote, StorageOptions, locate
 
 _HEAD = 256 << 10
 """What the first request fetches: the header, and all of a small file."""
+_AGE_CHUNK = (64 << 10) + 16
+"""What an age file's reader needs at a time, although it may ask for less."""
 _LEAST_AHEAD, _MOST_AHEAD = 1 << 20, 16 << 20
 
 
@@ -67,7 +69,7 @@ class Ranges:
         follows = any(at <= start <= at + len(data) for at, data in (self._window, self._head))
         self._ahead = min(max(2 * self._ahead, _LEAST_AHEAD), _MOST_AHEAD) if follows else 0
         # `size` is that of a chunk, and the range may begin and end in the middle of one.
-        length = max(self._wanted + 2 * size, self._ahead)
+        length = max(self._wanted + 2 * max(size, _AGE_CHUNK), self._ahead)
         self._window = (0, b"")
         self._window = (start, self._request(start, length))
         return self._window
