@@ -438,6 +438,12 @@ def test_asyncio_needs_no_anyio(in_new_interpreter):
     assert in_new_interpreter(code) == "b'data' set()\n"
 
 
+def test_a_blocking_program_does_not_load_asyncio(in_new_interpreter):
+    assert (
+        in_new_interpreter("import sys, sealwright; print('asyncio' in sys.modules)") == "False\n"
+    )
+
+
 def test_the_guide_runs(in_new_interpreter):
     # In a process of its own, since Django is configured only once.
     code = """

@@ -1,8 +1,10 @@
-"""What asyncio, anyio and trio do differently: threads, checkpoints and the shapes of streams."""
+"""What asyncio, anyio and trio do differently: threads, checkpoints and the shapes of streams.
+
+asyncio is imported where it is used, since it takes as long to load as all of this package.
+"""
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import contextvars
 import sys
@@ -18,6 +20,8 @@ _T = TypeVar("_T")
 
 def _trio() -> Any:
     """Return the module `trio` if that runs this task."""
+    import asyncio
+
     with contextlib.suppress(RuntimeError):
         if asyncio.current_task() is not None:
             return None
@@ -28,6 +32,8 @@ def _trio() -> Any:
 
 async def checkpoint() -> None:
     """Let other tasks run, and raise a cancellation that is due."""
+    import asyncio
+
     if trio := _trio():
         await trio.lowlevel.checkpoint()
     elif "anyio" in sys.modules:
@@ -52,6 +58,8 @@ async def to_the_end(function: Callable[..., _T], /, *arguments: Any) -> _T:
 
     `Task.cancel` is raised afterwards. A scope's cancellation waits for the next checkpoint.
     """
+    import asyncio
+
     if trio := _trio():
         with trio.CancelScope(shield=True):
             result: _T = await trio.to_thread.run_sync(function, *arguments)
