@@ -215,6 +215,21 @@ def test_a_plain_file_is_refused_anywhere_in_a_dataset(keyring, mode, position):
         earlier.to_table()
 
 
+@pytest.mark.parametrize("value", ["forged", "__HIVE_DEFAULT_PARTITION__"])
+def test_a_folders_name_does_not_replace_a_column_of_the_file(keyring, value):
+    folder = Path(f"d/year=2026/email={value}/shop=__HIVE_DEFAULT_PARTITION__")
+    folder.mkdir(parents=True)
+    parquet.write_table(TABLE, folder / FILE, keyring)
+    partitioning = ds.partitioning(
+        pa.schema({"year": pa.int16(), "email": pa.string(), "shop": pa.string()}), flavor="hive"
+    )
+    found = parquet.read_table("d", keyring, partitioning=partitioning)
+    assert found.select(TABLE.column_names) == TABLE
+    assert (found["year"].to_pylist(), found["shop"].null_count) == ([2026] * 4, 4)
+    filters = [("email", "=", value)]
+    assert not parquet.read_table("d", keyring, partitioning=partitioning, filters=filters)
+
+
 def test_the_unauthenticated_algorithm_is_refused(keyring):
     parquet.write_table(TABLE, FILE, keyring)
     data = FILE.read_bytes()

@@ -176,7 +176,15 @@ def _opened(service: Service, file: Any, filesystem: Any, partition: Any = None)
         raise RejectedError(f"the Parquet file {fragment.path!r} is not encrypted")
     if not _names_gcm(fragment.open()):
         raise RejectedError(f"the Parquet file {fragment.path!r} is not under AES_GCM_V1")
-    return fragment
+    named = ds.get_partition_keys(fragment.partition_expression)
+    only_named = named.keys() - set(fragment.physical_schema.names)
+    if len(only_named) == len(named):
+        return fragment
+    # A scan would give the value in a folder's name, which anyone can choose, for the file's own.
+    partition = ds.scalar(True)
+    for key in only_named:
+        partition &= ds.field(key).is_null() if named[key] is None else ds.field(key) == named[key]
+    return _opened(service, file, filesystem, partition)
 
 
 def _names_gcm(file: Any) -> bool:
