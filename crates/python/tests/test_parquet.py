@@ -182,6 +182,16 @@ def test_no_cache_outlasts_a_rotation(keyring, mode):
     assert parquet.read_table("new", retired) == still_open.to_table() == TABLE
 
 
+def test_a_rotation_keeps_the_columns_that_the_first_file_lacks(keyring):
+    Path("old").mkdir()
+    parquet.write_table(pa.table({"id": [0], "home": [{"city": "a"}]}), "old/1.parquet", keyring)
+    parquet.write_table(TABLE, "old/2.parquet", keyring)
+    parquet.write_to_dataset(parquet.dataset("old", keyring), "new", keyring)
+    found = parquet.read_table("new", keyring).select(TABLE.column_names).sort_by("id")
+    assert (found["email"][0].as_py(), found.slice(1)) == (None, TABLE)
+    assert parquet.read_table("old", keyring, schema=TABLE.select(["id"]).schema).num_columns == 1
+
+
 def test_threads_with_different_keyrings_do_not_mix(pool):
     def work(number):
         keyring, folder = Keyring.generate(), f"d{number}"

@@ -142,7 +142,8 @@ def dataset(
 
     It checks the footer of each file now, and refuses any that the keyring did not encrypt.
     `filters` are those of `pyarrow.parquet.read_table`. Files in partitions that they rule out
-    are not opened, except the first if it has to give the `schema`.
+    are not opened, except the first if it has to give the `schema`. By default that has the
+    columns of all the files that are opened.
     """
     wanted = None if filters is None else pq.filters_to_expression(filters)
     with lent(keyring, name) as service:
@@ -150,11 +151,15 @@ def dataset(
             found = ds.dataset(source, schema, _format(service), filesystem, partitioning)
             if schema is None and found.files:
                 _opened(service, found.files[0], found.filesystem)
-            schema, filesystem = found.schema, found.filesystem
+            filesystem = found.filesystem
             fragments = [
                 _opened(service, each.path, filesystem, each.partition_expression)
                 for each in found.get_fragments(wanted)
             ]
+            if schema is None:
+                # pyarrow's is that of the first file, and a rotation would drop later columns.
+                schemas = [found.schema, *(each.physical_schema for each in fragments)]
+                schema = pa.unify_schemas(schemas, promote_options="permissive")
         else:
             fragments = [_opened(service, source, filesystem)]
             schema = fragments[0].physical_schema if schema is None else schema
