@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import orm
 
 import sealwright
+import sealwright.sqlalchemy
 from sealwright.sqlalchemy import encrypted
 
 # In every value that must stay out of the database, the log and the exceptions.
@@ -110,6 +111,12 @@ def rotate():
     old = sealwright.Keyring.load("app.keys").primary.id
     sealwright.Keyring.promote_in_file("app.keys", add_key())
     return old
+
+
+def backfill(engine, model, **options):
+    """Run the backfill to the primary key of app.keys."""
+    to = sealwright.Keyring.load("app.keys").primary.id
+    return sealwright.sqlalchemy.backfill(engine, model, to=to, **options)
 
 
 def add_key():

@@ -14,6 +14,7 @@ from django.db import connection, connections
 from django.test import override_settings
 
 import sealwright
+import sealwright.django
 
 _CONTRIB = "admin", "auth", "contenttypes", "messages", "sessions"
 
@@ -121,3 +122,12 @@ def sql(statement, *params):
     with contextlib.closing(connection.create_cursor()) as cursor:
         cursor.execute(statement, params)
         return cursor.fetchall() if cursor.description else None
+
+
+def primary():
+    return sealwright.Keyring.load("keys").primary.id
+
+
+def backfill(model, **options):
+    """Run the backfill to the primary key of `keys`."""
+    return sealwright.django.backfill(model, to=primary(), **options)

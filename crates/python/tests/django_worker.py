@@ -17,7 +17,7 @@ import sealwright
 users = shop.User.objects
 
 
-def die():
+def die(to):
     """Backfill until the middle of the second batch."""
     updates = itertools.count(1)
 
@@ -27,7 +27,7 @@ def die():
         return execute(statement, *rest)
 
     with connection.execute_wrapper(kill):
-        call_command("sealwright_backfill", "django_shop.User", batch_size=4)
+        call_command("sealwright_backfill", "django_shop.User", to=to, batch_size=4)
 
 
 def write(name):
@@ -57,7 +57,9 @@ def write(name):
 
 
 if __name__ == "__main__":
-    database, job, *keyring = sys.argv[1:]
+    database, job, argument = sys.argv[1:]
     connect(json.loads(database))
-    settings.SEALWRIGHT_KEYS = sealwright.Keys(*keyring or ["keys"], index_key="index")
-    {"die": die, "write": write}[job](*keyring)
+    settings.SEALWRIGHT_KEYS = sealwright.Keys(
+        argument if job == "write" else "keys", index_key="index"
+    )
+    {"die": die, "write": write}[job](argument)

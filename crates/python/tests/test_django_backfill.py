@@ -13,11 +13,10 @@ from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection, connections, transaction
 from django.db.models import signals
 from django.test import override_settings
-from django_site import database, shop, site, sql  # noqa: F401
+from django_site import backfill, database, primary, shop, site, sql  # noqa: F401
 
 import sealwright
 from sealwright import Keyring, Progress, RejectedError, UsageError
-from sealwright.django import backfill
 
 User, Old = shop.User, shop.Old
 
@@ -60,6 +59,18 @@ def test_rows_move_in_batches_and_nothing_else_changes():
     retire()
     assert len(User.objects.filter(city="secret city")) == 5
     assert sql("SELECT changed, email_index FROM django_shop_user ORDER BY id") == before
+
+
+def test_a_stale_keyring_moves_no_row_back():
+    add_users(2)
+    stale = Keyring.add_in_file("keys")
+    Keyring.promote_in_file("keys", stale.keys[1].id)
+    assert backfill(User).moved == 2
+    with override_settings(SEALWRIGHT_KEYS=sealwright.Keys(stale, "index")):
+        for arguments, message in ([], "needs `to`"), ([f"--to={primary()}"], "does not name"):
+            with pytest.raises(CommandError, match=message):
+                call_command("sealwright_backfill", *arguments)
+    assert backfill(User).moved == 0
 
 
 def test_hidden_rows_and_inherited_fields_move():
@@ -220,12 +231,14 @@ def start(database, *arguments):  # noqa: F811
 
 def test_a_killed_backfill_keeps_its_batches(database):  # noqa: F811
     ids, retire = add_users(10), rotate()
-    with start(database, "die") as process:
+    with start(database, "die", primary()) as process:
         assert process.stdout.read() == f"django_shop.User: 4 seen, 4 moved, to {ids[3]}\n"
     assert process.returncode == -signal.SIGKILL
     assert len(User.objects.filter(city="secret city")) == 10
     out = io.StringIO()
-    call_command("sealwright_backfill", "django_shop.User", after=str(ids[3]), stdout=out)
+    call_command(
+        "sealwright_backfill", "django_shop.User", to=primary(), after=str(ids[3]), stdout=out
+    )
     assert out.getvalue() == f"django_shop.User: 6 seen, 6 moved, to {ids[9]}\n"
     retire()
     assert len(User.objects.all()) == 10

@@ -12,11 +12,10 @@ from django.db import IntegrityError, connection, connections, transaction
 from django.db.models import Case, F, Subquery, Value, When
 from django.db.models.functions import Concat, Upper
 from django.test import override_settings
-from django_site import database, new_database, shop, site, sql  # noqa: F401
+from django_site import backfill, database, new_database, shop, site, sql  # noqa: F401
 
 import sealwright
 from sealwright import RejectedError, UsageError
-from sealwright.django import backfill
 
 User = shop.User
 A, B, C = "a.secret@example.com", "b.secret@example.com", "c.secret@example.com"

@@ -9,13 +9,13 @@ import uuid
 import alchemy
 import pytest
 import sqlalchemy as sa
-from alchemy import base, raw, refused, things
+from alchemy import backfill, base, raw, refused, things
 from sqlalchemy import orm
 from sqlalchemy.ext import asyncio as aio
 from sqlalchemy.ext.mutable import MutableDict, MutableList
 
 import sealwright
-from sealwright.sqlalchemy import backfill, encrypted
+from sealwright.sqlalchemy import encrypted
 
 server, engine, keys = alchemy.server, alchemy.engine, alchemy.keys
 User, session = alchemy.User, alchemy.session

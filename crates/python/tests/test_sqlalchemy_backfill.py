@@ -12,13 +12,13 @@ from pathlib import Path
 import alchemy
 import pytest
 import sqlalchemy as sa
-from alchemy import raw, refused, rotate, things
+from alchemy import backfill, raw, refused, rotate, things
 from cryptography.fernet import Fernet
 from sqlalchemy import orm
 
 import sealwright
 from sealwright import Keyring, Progress, legacy
-from sealwright.sqlalchemy import backfill, encrypted
+from sealwright.sqlalchemy import encrypted
 
 server, engine, keys = alchemy.server, alchemy.engine, alchemy.keys
 User, session = alchemy.User, alchemy.session
@@ -40,6 +40,21 @@ def test_batches_and_resuming(engine, User, session):
     assert backfill(engine, User).moved == 2
     Keyring.retire_in_file("app.keys", old)
     assert session.query(User).filter_by(city="s3cret 1").one().note == "s3cret 1"
+
+
+def test_a_stale_keyring_moves_no_row_back(engine, User):
+    fill(engine, User, 3)
+    new, run = alchemy.add_key(), sealwright.sqlalchemy.backfill
+    Stale = alchemy.users(sealwright.Keys(Keyring.load("app.keys"), "index.keys"))
+    Keyring.promote_in_file("app.keys", new)
+    assert run(engine, User, to=["another", new]).moved == 3
+    with refused("needs `to`"):
+        run(engine, Stale)
+    with refused("`to` does not name"):
+        run(engine, Stale, to=new)
+    assert run(engine, User, to=new) == Progress(seen=3, last=3)
+    with refused("changed during"):
+        run(engine, User, to=new, on_progress=lambda _: rotate())
 
 
 def test_no_onupdate_or_version_changes(engine, keys, session):
@@ -115,13 +130,12 @@ def test_it_holds_no_row_while_it_waits_for_one(engine, User, session, pool):
 KILLED = """
 import itertools, os, signal, sys
 import alchemy, sealwright, sqlalchemy as sa
-from sealwright.sqlalchemy import backfill
 engine, updates = sa.create_engine(sys.argv[1]), itertools.count(1)
 @sa.event.listens_for(engine, "after_cursor_execute")
 def die(connection, cursor, sql, *_):
     if sql.startswith("UPDATE") and next(updates) == 9:
         os.kill(os.getpid(), signal.SIGKILL)
-backfill(engine, alchemy.users(sealwright.Keys("app.keys", "index.keys")), batch_size=2)
+alchemy.backfill(engine, alchemy.users(sealwright.Keys("app.keys", "index.keys")), batch_size=2)
 """
 
 

@@ -1,7 +1,7 @@
 """Writes rows again under the primary key, beside live writers."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from django.db import IntegrityError, connections, models, router, transaction
@@ -16,6 +16,7 @@ from ._field import encrypted_fields
 def backfill(
     model: type[models.Model],
     *,
+    to: str | Collection[str] | None = None,
     batch_size: int = 500,
     after: Any = None,
     on_progress: Callable[[Progress], object] | None = None,
@@ -27,6 +28,9 @@ def backfill(
     committed, and then `on_progress` is called. A row that cannot be opened, or would be a
     duplicate, stays as it is and is listed in `failed`. No signal is sent, and no other column
     changes. It can be stopped at any moment and run again.
+
+    `to` is the id that the primary key must have, or one for each keyring. A keyring of several
+    keys needs it.
     """
     table = _Table(model, using or router.db_for_write(model))
 
@@ -41,7 +45,9 @@ def backfill(
         return Progress(len(batch), moved, tuple(failed), next(reversed(batch)))
 
     codecs = [field.codec for field in table.fields]
-    return run_backfill(codecs, move, batch_size=batch_size, after=after, on_progress=on_progress)
+    return run_backfill(
+        codecs, move, to=to, batch_size=batch_size, after=after, on_progress=on_progress
+    )
 
 
 class _Stored(models.Func):

@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,6 +20,7 @@ def backfill(
     engine: sa.Engine | sa.Connection,
     model: type[Any],
     *,
+    to: str | Collection[str] | None = None,
     batch_size: int = 500,
     after: Any = None,
     on_progress: Callable[[Progress], object] | None = None,
@@ -29,6 +30,9 @@ def backfill(
     It covers the classes that share `model`'s ids through inheritance. Each batch is committed, and
     then `on_progress` is called. A row that cannot be moved is listed in the result's `failed`. It
     is safe to stop at any time and to run again, from the start or `after` an id.
+
+    `to` is the id that the primary key must have, or one for each keyring. A keyring of several
+    keys needs it.
     """
     if not isinstance(engine, sa.Engine | sa.Connection):
         raise TypeError(f"expected an Engine or a Connection, not {type(engine).__name__}")
@@ -57,7 +61,7 @@ def backfill(
 
         codecs = [field.codec for field in found]
         return run_backfill(
-            codecs, move, batch_size=batch_size, after=after, on_progress=on_progress
+            codecs, move, to=to, batch_size=batch_size, after=after, on_progress=on_progress
         )
 
 
@@ -154,7 +158,7 @@ class _Batch:
                 # The frames of a traceback hold the value.
                 self.failed.setdefault(row, error.with_traceback(None))
                 continue
-            new = {} if record is None else {field.stored: record}
+            new: dict[Any, Any] = {} if record is None else {field.stored: record}
             if index != old_index:
                 new[field.index] = index
             if new:

@@ -20,6 +20,9 @@ class Command(BaseCommand):
         parser.add_argument(
             "labels", nargs="*", metavar="app.Model", help="by default, all with encrypted fields"
         )
+        parser.add_argument(
+            "--to", metavar="KEY", help="the id of the primary key; needed if there are other keys"
+        )
         parser.add_argument("--batch-size", type=int, default=500, help="rows in a transaction")
         parser.add_argument("--after", metavar="ID", help="go on after this row of the one model")
         parser.add_argument("--database", choices=tuple(connections), help="by default, as routed")
@@ -66,6 +69,7 @@ class Command(BaseCommand):
 
         backfill(
             model,
+            to=options["to"],
             batch_size=options["batch_size"],
             after=_rows.key_of(model).to_python(options["after"]),
             on_progress=report,
