@@ -170,10 +170,18 @@ def test_keys_that_are_refused(keyring):
             codec(Keys(keyring, index_key), search="index").index("value")
 
 
-def test_other_padding_is_renewed(keyring):
-    record = codec(Keys(keyring), pad_to=8).seal("value", 1)
-    renewed, _ = codec(Keys(keyring), pad_to=64).renew(record, 1)
-    assert len(renewed) > len(record)
+@pytest.mark.parametrize(("before", "now"), [(8, 64), (None, 16), (16, None)])
+@pytest.mark.parametrize(("type", "search"), [("text", None), ("text", "records"), ("json", None)])
+def test_other_padding_is_read_and_renewed(keyring, before, now, type, search):
+    old, field = (codec(Keys(keyring), type, search=search, pad_to=n) for n in (before, now))
+    record = old.seal("value", 1)
+    assert field.open(record, 1) == "value"
+    renewed, _ = field.renew(record, 1)
+    assert len(renewed) == len(field.seal("value", 1)) != len(record)
+    assert field.renew(renewed, 1) == (None, None)
+    if search is None:
+        with pytest.raises(RejectedError):
+            field.open(record, 2)
 
 
 def test_folding():

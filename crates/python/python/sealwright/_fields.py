@@ -4,6 +4,7 @@ A field stores the text form of a record, in a binary column too. Its prefix is 
 of ours from old data, even when the record is damaged or its key is missing.
 """
 
+import contextlib
 import dataclasses
 import os
 import unicodedata
@@ -149,7 +150,7 @@ class Codec:
         self._index: tuple[Keyring, Keyring, Index] | None = None
         # Refuses bad settings where the field is declared, with no key of the user's.
         trial = Keyring.generate()
-        self._records_of(trial)
+        self._records_of(trial, pad_to)
         if search == "index":
             Index(trial.primary, purpose, type)
         _legacy._check(self.legacy, type)
@@ -163,7 +164,7 @@ class Codec:
         data = _as_bytes(stored)
         records = self.records()
         if data.lstrip()[: len(PREFIX)].lower() == PREFIX.encode():
-            return records.decrypt(data.decode("latin-1"), self._associated_data(row))
+            return self._decrypt(records, data.decode("latin-1"), row)
         # A program's own code may have stored records as they are.
         binary = isinstance(stored, bytes | bytearray | memoryview)
         if (
@@ -171,7 +172,7 @@ class Codec:
             and len(data) >= records.overhead
             and (not self.legacy or self._names_a_key(data))
         ):
-            return records.decrypt(data, self._associated_data(row))
+            return self._decrypt(records, data, row)
         if not self.legacy:
             raise RejectedError("the stored value is no record; old data needs a legacy reader")
         return _legacy._read(self.legacy, self.type, data, row)
@@ -200,8 +201,8 @@ class Codec:
         current = (
             old.startswith(PREFIX)
             and records.key_id(old) == records.key_id(new)
-            # Another length means other padding, except in JSON, which has many spellings.
-            and (len(old) == len(new) or "json" in self.type)
+            # Another length means other padding.
+            and len(old) == len(new)
         )
         return None if current else fresh, self.index(value) if self.search == "index" else None
 
@@ -209,7 +210,7 @@ class Codec:
         """Return the field's records under the keyring as it is now."""
         keyring, cached = self._keys()._keyring.get(), self._records
         if cached is None or cached[0] is not keyring:
-            cached = self._records = keyring, self._records_of(keyring)
+            cached = self._records = keyring, self._records_of(keyring, self.pad_to)
         return cached[1]
 
     def keyring(self) -> Keyring:
@@ -225,9 +226,20 @@ class Codec:
         text = record_to_text(record)
         return text.encode() if self.binary else text
 
-    def _records_of(self, keyring: Keyring) -> Records:
+    def _decrypt(self, records: Records, record: str | bytes, row: Any) -> Any:
+        associated_data = self._associated_data(row)
+        try:
+            return records.decrypt(record, associated_data)
+        except RejectedError:
+            # Whether a record is padded is authenticated, and the field may have changed in that.
+            other = self._records_of(self._keys()._keyring.get(), None if self.pad_to else 1)
+            with contextlib.suppress(RejectedError):
+                return other.decrypt(record, associated_data)
+            raise
+
+    def _records_of(self, keyring: Keyring, pad_to: int | None) -> Records:
         make = Records.randomized if self.bound else Records.deterministic
-        return make(keyring, self.purpose, self.type, self.pad_to)
+        return make(keyring, self.purpose, self.type, pad_to)
 
     def _current_index(self) -> Index:
         keys = self._keys()
