@@ -1,11 +1,15 @@
+import contextlib
 import gc
 import io
+import itertools
 import json
+import os
 import pickle
 import re
 from pathlib import Path
 
 import duckdb
+import fsspec
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -299,6 +303,65 @@ def test_a_bad_argument_touches_nothing(keyring, arguments, error, message):
     with pytest.raises(error, match=message):
         parquet.write_to_dataset(table, "d", keyring, **arguments)
     assert (list(Path().iterdir()), FILE.read_bytes()) == ([FILE], b"old")
+
+
+@pytest.mark.parametrize("protocol", [None, "file", "memory"])
+def test_an_option_that_pyarrow_refuses_leaves_the_old_file(keyring, tmp_path, protocol):
+    path = str(tmp_path / FILE)
+    place = {"filesystem": protocol and fsspec.filesystem(protocol)}
+    parquet.write_table(TABLE, path, keyring, **place)
+    with pytest.raises(pa.ArrowException, match="snapy"):
+        parquet.write_table(TABLE, path, keyring, compression="snapy", **place)
+    assert parquet.read_table(path, keyring, **place) == TABLE
+
+
+def test_a_full_disk_leaves_the_old_file(in_new_interpreter):
+    FILE.write_bytes(b"old")
+    code = """
+        import resource, pyarrow as pa
+        from sealwright import Keyring, parquet
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        try:
+            parquet.write_table(pa.table({"id": range(1000)}), "t.parquet", Keyring.generate())
+        except OSError as error:
+            print(error)
+    """
+    assert "too large" in in_new_interpreter(code)
+    assert (list(Path().iterdir()), FILE.read_bytes()) == ([FILE], b"old")
+
+
+def test_a_replaced_file_keeps_its_mode_and_symbolic_links(keyring):
+    FILE.touch()
+    FILE.chmod(0o640)
+    Path("link").symlink_to(FILE)
+    for where in ("link", FILE.absolute().as_uri(), os.devnull):
+        parquet.write_table(TABLE, where, keyring)
+        assert (parquet.read_table(FILE, keyring), FILE.stat().st_mode & 0o777) == (TABLE, 0o640)
+    assert sorted(os.listdir()) == ["link", str(FILE)]
+
+
+def test_a_write_that_fails_once_leaves_no_file_with_some_of_the_rows(keyring):
+    class Failing(io.BytesIO):
+        def __init__(self, call):
+            self.fails = (it == call for it in itertools.count())
+
+        def write(self, data):
+            if next(self.fails):
+                raise OSError("no space")
+            return super().write(data)
+
+    for call in itertools.count():
+        file = Failing(call)
+        with contextlib.suppress(OSError):
+            parquet.write_table(TABLE, file, keyring, row_group_size=1)
+            break
+        # pyarrow's writer adds the footer when it is destroyed.
+        gc.collect()
+        with pytest.raises((OSError, pa.ArrowInvalid)):
+            parquet.read_table(pa.py_buffer(file.getvalue()), keyring)
+    assert call > 0
+    assert parquet.read_table(file, keyring) == TABLE
 
 
 def test_a_key_is_no_name(keyring):

@@ -74,6 +74,16 @@ def _link_or_copy(path: str, name: str) -> None:
         os.fsync(copy.fileno())
 
 
+def sync_folder(path: str) -> None:
+    """Make a rename last, where the file system can."""
+    with contextlib.suppress(OSError):
+        folder = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
 class PathUndo:
     """Keeps what a path holds under a second name, from before it is replaced."""
 
@@ -125,12 +135,7 @@ class PathUndo:
             message = f"{self._path} was closed before an exception, and may be incomplete: {error}"
             warnings.warn(message, RuntimeWarning, stacklevel=3)
             return
-        with contextlib.suppress(OSError):
-            folder = os.open(os.path.dirname(self._path), os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+        sync_folder(os.path.dirname(self._path))
 
     def forget(self) -> None:
         """Let go of the old file."""

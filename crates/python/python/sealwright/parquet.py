@@ -21,6 +21,7 @@ try:
     import pyarrow.parquet as pq
 
     from ._parquet_keys import Service, lent
+    from ._parquet_output import store
 except ModuleNotFoundError as error:
     raise ImportError("sealwright.parquet needs: pip install 'sealwright[parquet]'") from error
 
@@ -51,11 +52,16 @@ def write_table(
     plaintext_footer: bool = False,
     **options: Any,
 ) -> None:
-    """Write one encrypted file. `options` are those of `pyarrow.parquet.write_table`."""
+    """Write one encrypted file. `options` are those of `pyarrow.parquet.write_table`.
+
+    The file is made in memory first, and replaces a local one in one step.
+    """
     options = _completed(options)
     chosen = _chosen(columns, plaintext_footer, table.schema)
     properties = _properties(keyring, name, chosen, plaintext_footer)
-    pq.write_table(table, where, encryption_properties=properties, **options)
+    filesystem, whole = options.pop("filesystem", None), pa.BufferOutputStream()
+    pq.write_table(table, whole, encryption_properties=properties, **options)
+    store(whole.getvalue(), where, filesystem)
 
 
 def write_to_dataset(
@@ -225,7 +231,7 @@ def _completed(options: dict[str, Any]) -> dict[str, Any]:
         raise UsageError("metadata_collector would hand out the columns' statistics in the clear")
     if options.keys() & {"encryption_properties", "encryption_config"}:
         raise UsageError("the keys come from the keyring: give no encryption_properties or config")
-    # pyarrow refuses this only when it has already emptied the target.
+    # pyarrow refuses this only when it has already begun to write.
     if options.get("bloom_filter_options"):
         raise UsageError("pyarrow cannot write Bloom filters to an encrypted file")
     # Parquet for Java, and so Spark, rejects the pages of version 2 that pyarrow encrypts.
