@@ -137,8 +137,13 @@ def test_plain_columns_are_encrypted_in_place(project):
         **values
     )
 
-    def encrypted(*readers):
+    def in_utc(old):
+        return datetime.datetime.fromisoformat(old.decode() + "Z")
+
+    def encrypted(*plain):
         for type in columns:
+            zoneless = type == "timestamp" and connection.vendor == "sqlite"
+            readers = [legacy.Plaintext(parse=in_utc)] if plain and zoneless else plain
             options = {"binary": type == "bytes", "unique": type != "json", "legacy": readers}
             yield type, EncryptedField(f"story.{type}", type, **options)
 
@@ -150,6 +155,13 @@ def test_plain_columns_are_encrypted_in_place(project):
     assert Row.objects.values(*values).get(**searched) == values
     assert backfill(Row).moved == 1
     assert Final.objects.values(*values).get(**searched) == values
+
+
+def test_the_zone_of_an_old_timestamp_is_not_guessed(project):
+    project.declare(at=models.TextField()).objects.create(at="2030-01-02 03:04")
+    Row = project.declare(at=EncryptedField("story.at", "timestamp", legacy=[legacy.Plaintext()]))
+    [(_, error)] = backfill(Row).failed
+    assert "zone" in str(error)
 
 
 def test_a_field_gains_an_index_is_renamed_and_loses_it(project):

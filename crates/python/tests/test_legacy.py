@@ -99,6 +99,7 @@ def test_aes_gcm(spell):
         ("decimal", "1.50", decimal.Decimal("1.5")),
         ("uuid", "0" * 31 + "7", uuid.UUID(int=7)),
         ("json", '{"a": [null]}', {"a": [None]}),
+        ("json", "null", None),
     ],
 )
 def test_the_usual_text_of_each_type_is_moved(type, stored, value):
@@ -115,6 +116,20 @@ def test_no_error_quotes_an_old_value(type, parse):
     with pytest.raises(UsageError, match="parse") as caught:
         codec(type=type, legacy=[legacy.Plaintext(parse=parse)]).open(stored, 1)
     assert stored not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize(
+    ("type", "stored", "parse"),
+    [
+        ("timestamp", "2030-01-02 03:04:05", None),
+        ("local_timestamp", "2030-01-02 03:04:05+01", None),
+        ("int", "9" * 30, None),
+        ("int", "7", bytes.decode),
+    ],
+)
+def test_an_old_value_that_the_field_could_not_store_is_not_read(type, stored, parse):
+    with pytest.raises(UsageError, match=f"is no {type}"):
+        codec(type=type, legacy=[legacy.Plaintext(parse=parse)]).open(stored, 1)
 
 
 def test_readers_that_are_refused():

@@ -175,7 +175,12 @@ class Codec:
             return self._decrypt(records, data, row)
         if not self.legacy:
             raise RejectedError("the stored value is no record; old data needs a legacy reader")
-        return _legacy._read(self.legacy, self.type, data, row)
+        value = _legacy._read(self.legacy, self.type, data, row)
+        # So that a row has the same value before and after it is moved.
+        with contextlib.suppress(TypeError, ValueError):
+            return records.decrypt(records.encrypt(value))
+        hint = ", which adds or drops the zone" if "timestamp" in self.type else ""
+        raise UsageError(f"the old value is no {self.type}; give the reader a parse{hint}")
 
     def terms(self, value: Any) -> list[str | bytes]:
         """Return what a row with `value` is found by: its index, or its record under each key."""

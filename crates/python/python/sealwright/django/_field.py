@@ -15,7 +15,7 @@ from django.utils.functional import Promise
 from .._errors import UsageError
 from .._fields import SUFFIX, Codec, Keys, Search
 from .._native import Keyring, Records
-from ..legacy import Plaintext, Reader
+from ..legacy import Reader
 from . import _lookups, _reads, _rows, _types, _writes
 
 if TYPE_CHECKING:
@@ -32,18 +32,6 @@ def _keys() -> Keys:
     if not isinstance(keys, Keys):
         raise ImproperlyConfigured("the setting SEALWRIGHT_KEYS must be a sealwright.Keys")
     return keys
-
-
-class _Codec(Codec):
-    def open(self, stored: Any, row: Any) -> Any:
-        value = super().open(stored, row)
-        if self.type != "timestamp" or value is None or value.tzinfo is not None:
-            return value
-        # On SQLite, a DateTimeField has left its values without their zone.
-        zones = [database.get("TIME_ZONE") for database in settings.DATABASES.values()]
-        if settings.USE_TZ and not any(zones) and isinstance(self.legacy[0], Plaintext):
-            return value.replace(tzinfo=datetime.UTC)
-        raise UsageError("the old timestamp has no zone; give the reader a parse that adds it")
 
 
 def is_historical(model: Any) -> bool:
@@ -88,7 +76,7 @@ class EncryptedField(_Field):
             raise UsageError("max_length is for text and bytes")
         self.purpose, self.type, self.binary = purpose, type, binary
         self.ignore_case, self.pad_to = ignore_case, pad_to
-        self.codec = _Codec(
+        self.codec = Codec(
             _keys,
             purpose,
             type,
