@@ -132,6 +132,24 @@ def test_an_old_value_that_the_field_could_not_store_is_not_read(type, stored, p
         codec(type=type, legacy=[legacy.Plaintext(parse=parse)]).open(stored, 1)
 
 
+def test_what_postgresql_cast_from_binary_is_not_taken_for_plaintext():
+    def cast(data):
+        return "\\x" + data.hex()
+
+    key, plain = Fernet.generate_key(), legacy.Plaintext()
+    with pytest.raises(RejectedError, match="convert_from"):
+        codec(legacy=[Spy()]).open(cast(codec(binary=True).seal("value", 1)), 1)
+    assert codec(legacy=[legacy.Fernet(key), plain]).open(cast(Fernet(key).encrypt(b"a")), 1) == "a"
+    for stored in cast(b"\0\xff"), cast(b""):
+        with pytest.raises(UsageError, match="binary=True"):
+            codec(legacy=[plain]).renew(stored, 1)
+    unhex = legacy.Plaintext(parse=lambda old: bytes.fromhex(old[2:].decode()))
+    assert codec(type="bytes", legacy=[unhex]).open(cast(b"\0\xff"), 1) == b"\0\xff"
+    with pytest.raises(RejectedError, match="Fernet token"):
+        codec(type="bytes", legacy=[unhex]).open(cast(Fernet(key).encrypt(b"old")), 1)
+    assert codec(legacy=[plain]).open("\\x is text", 1) == "\\x is text"
+
+
 def test_readers_that_are_refused():
     plain, gcm = legacy.Plaintext(), legacy.AesGcm(bytes(16))
     for readers, message in ([plain, gcm], "last reader"), ([gcm, plain], "wrong key"):

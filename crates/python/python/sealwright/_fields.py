@@ -165,6 +165,10 @@ class Codec:
         records = self.records()
         if data.lstrip()[: len(PREFIX)].lower() == PREFIX.encode():
             return self._decrypt(records, data.decode("latin-1"), row)
+        if data.startswith(_legacy._cast(PREFIX.encode())):
+            raise RejectedError(
+                "the record was cast from binary to text; convert its column with convert_from"
+            )
         # A program's own code may have stored records as they are.
         binary = isinstance(stored, bytes | bytearray | memoryview)
         if (

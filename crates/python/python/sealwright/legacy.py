@@ -9,6 +9,7 @@ import binascii
 import datetime
 import decimal
 import json
+import re
 import uuid
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,6 +19,10 @@ from ._errors import RejectedError, UsageError
 __all__ = ["AesGcm", "Fernet", "Plaintext", "Reader"]
 
 _Parse = Callable[[bytes], Any]
+
+# A version byte and the top of a 64-bit time.
+_FERNET = b"gAAAAA"
+_CAST = re.compile(rb"\\x(?:[0-9a-f]{2})*")
 
 _BOOLS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
@@ -69,7 +74,7 @@ class Fernet(Reader):
 
     def read(self, stored: bytes, row: Any) -> bytes | None:
         try:
-            return self._fernet.decrypt(stored)
+            return self._fernet.decrypt(_from_hex(stored) if _CAST.fullmatch(stored) else stored)
         except self._invalid:
             return None
 
@@ -119,8 +124,12 @@ def _from_base64(text: bytes) -> bytes:
     return base64.urlsafe_b64decode(text + b"==")
 
 
+def _cast(data: bytes) -> bytes:
+    """Return what PostgreSQL makes of `data` when a binary column becomes one of text."""
+    return b"\\x" + binascii.hexlify(data)
+
+
 def _from_hex(text: bytes) -> bytes:
-    # PostgreSQL's cast from bytea to text adds the prefix.
     return binascii.unhexlify(text.removeprefix(b"\\x"))
 
 
@@ -142,9 +151,15 @@ def _check(readers: Sequence[Reader], type: str) -> None:
 def _read(readers: Sequence[Reader], type: str, stored: bytes, row: Any) -> Any:
     """Return the value of what is no record of ours."""
     for reader in readers:
-        # A version byte and the top of a 64-bit time. The backfill must not wrap such a token.
-        if isinstance(reader, Plaintext) and stored.startswith(b"gAAAAA"):
-            raise RejectedError("the old value looks like a Fernet token, and no key opens it")
+        if isinstance(reader, Plaintext):
+            # The backfill would wrap these for good, as if they were the value.
+            if stored.startswith((_FERNET, _cast(_FERNET))):
+                raise RejectedError("the old value looks like a Fernet token, and no key opens it")
+            if reader.parse is None and _CAST.fullmatch(stored):
+                raise UsageError(
+                    "the old value looks like binary data that was cast to text; keep the column "
+                    "binary with binary=True, or give the reader a parse"
+                )
         data = reader.read(stored, row)
         if data is None:
             continue
