@@ -213,6 +213,15 @@ def test_old_data(engine, keys, session, options, binary):
     check()
 
 
+def test_records_that_were_stored_as_bytes(engine, keys, session):
+    Thing = things(engine, value=encrypted(keys, "v", search="records", binary=True))
+    record = sealwright.Records.deterministic(Keyring.load("app.keys"), "v").encrypt(b"s3cret")
+    raw(engine, "INSERT INTO things (value) VALUES (?)", record)
+    for moved in 1, 0:
+        assert session.query(Thing.value).filter_by(value="s3cret").all() == [("s3cret",)]
+        assert backfill(engine, Thing).moved == moved
+
+
 def test_an_index_that_is_added_later(engine, keys, session):
     Before = things(
         engine, value=encrypted(keys, "v"), value_index=orm.mapped_column(sa.LargeBinary)

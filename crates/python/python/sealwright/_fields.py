@@ -190,7 +190,9 @@ class Codec:
         """Return what a row with `value` is found by: its index, or its record under each key."""
         if self.search == "index":
             return [self.index(value)]
-        return [self._for_column(record) for record in self.records().lookup_values(value)]
+        records = self.records().lookup_values(value)
+        # `open` takes them as they are too.
+        return [*map(self._for_column, records), *(records if self.binary else ())]
 
     def index(self, value: Any) -> bytes:
         """Return the 16 bytes of the blind index of `value`, for `search="index"`."""
