@@ -184,6 +184,17 @@ def test_system_checks():
     ]
     caseless = models.TextField(primary_key=True, db_collation="nocase")
     assert errors(model("Caseless", id=caseless)) == ["sealwright.E001"]
+
+    class Lowered(models.TextField):
+        def get_db_prep_value(self, value, connection, prepared=False):
+            return value.lower()
+
+    class Padded(models.TextField):
+        def db_type(self, connection):
+            return "char(8)"
+
+    for kind in Lowered, Padded:
+        assert errors(model(kind.__name__, id=kind(primary_key=True))) == ["sealwright.E001"]
     assert errors(model("Both", {"unique_together": [("id", "value")]})) == ["sealwright.E002"]
     parent = models.ForeignKey("self", models.CASCADE, to_field="value")
     assert errors(model("Tree", parent=parent)) == ["sealwright.E003"]

@@ -147,6 +147,13 @@ def test_an_id_that_would_be_read_back_otherwise(User, session):
         session.flush()
 
 
+def test_an_id_that_would_be_cut(engine, keys, session):
+    Thing = things(engine, id_column(sa.String(3)), value=encrypted(keys, "v"))
+    session.add(Thing(id="abc ", value="s3cret"))
+    with refused("longer than its column"):
+        session.flush()
+
+
 def test_an_id_that_is_not_known(engine, keys, session):
     Thing = things(engine, id_column(sa.Integer, autoincrement=False), value=encrypted(keys, "v"))
     session.add(Thing(value="s3cret"))
@@ -378,6 +385,7 @@ def test_bad_settings(keys, options, message):
         (lambda: {"id": id_column(sa.Date)}, "must be one column"),
         (lambda: {"id": id_column(sa.CHAR(8))}, "must be one column"),
         (lambda: {"id": id_column(sa.String(collation="NOCASE"))}, "must be one column"),
+        (lambda: {"id": id_column(sa.Text().with_variant(sa.Uuid(), "postgresql"))}, "one column"),
         (lambda: {"id": id_column(sa.Uuid, onupdate=uuid.uuid4)}, "onupdate"),
         (lambda: {"__table_args__": (sa.UniqueConstraint("value"),)}, "on value_index"),
     ],

@@ -222,6 +222,19 @@ def test_records_that_were_stored_as_bytes(engine, keys, session):
         assert backfill(engine, Thing).moved == moved
 
 
+def test_a_reader_gets_the_same_id_from_a_query_and_the_backfill(engine, keys, session):
+    class OwnId(legacy.Reader):
+        def read(self, stored, row):
+            return row.hex.encode()
+
+    id_ = orm.mapped_column(sa.Uuid(as_uuid=False), primary_key=True)
+    Thing = things(engine, id_, value=encrypted(keys, "v", legacy=[OwnId()]))
+    raw(engine, f"INSERT INTO things VALUES ('{'a' * 32}', 'old')")
+    for moved in 1, 0:
+        assert session.query(Thing.value).scalar() == "a" * 32
+        assert backfill(engine, Thing).moved == moved
+
+
 def test_an_index_that_is_added_later(engine, keys, session):
     Before = things(
         engine, value=encrypted(keys, "v"), value_index=orm.mapped_column(sa.LargeBinary)

@@ -111,6 +111,12 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
 
 
+def check_length(row: Any, limit: int | None, column: object) -> None:
+    """Refuse an id whose last spaces PostgreSQL would cut off without a word."""
+    if isinstance(row, str) and limit and row[limit:].isspace():
+        raise UsageError(f"this id of {column} is longer than its column")
+
+
 class Codec:
     """Turns the values of one field into what is stored, and back. A null never comes here.
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.db import NotSupportedError, connections, models, transaction
 
 from .._errors import UsageError
-from .._fields import EXACT_COLLATIONS
+from .._fields import EXACT_COLLATIONS, check_length
 
 
 def key_of(model: Any) -> Any:
@@ -27,6 +27,13 @@ def key_of(model: Any) -> Any:
             f"{model._meta.label} has encrypted fields, so its primary key cannot have a "
             "collation, under which one id might have two spellings"
         )
+    is_text = isinstance(key, models.CharField | models.TextField)
+    for name in "get_db_prep_value", "get_db_prep_save", *(["db_type"] if is_text else []):
+        if not getattr(type(key), name).__module__.startswith("django.db."):
+            raise UsageError(
+                f"{model._meta.label} has encrypted fields, so its primary key cannot have its own "
+                f"{name}, under which an id might be stored in another spelling"
+            )
     return key
 
 
@@ -41,9 +48,7 @@ def normal(model: Any, given: Any) -> Any:
     value = key.get_prep_value(given)
     if isinstance(key, models.BinaryField):
         return bytes(value)
-    if isinstance(value, str) and key.max_length and value[key.max_length :].isspace():
-        # PostgreSQL would cut these spaces off and report nothing.
-        raise UsageError(f"the id of this {model._meta.label} is longer than its column")
+    check_length(value, key.max_length, model._meta.label)
     return value
 
 

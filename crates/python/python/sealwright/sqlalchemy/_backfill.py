@@ -150,7 +150,8 @@ class _Batch:
         changes = []
         for row, old, old_index in rows:
             try:
-                record, index = (None, None) if old is None else field.codec.renew(old, row)
+                id_ = _ids.checked(field.id, row)
+                record, index = (None, None) if old is None else field.codec.renew(old, id_)
             except OSError:
                 raise
             except Exception as error:  # A reader of old data may raise anything.

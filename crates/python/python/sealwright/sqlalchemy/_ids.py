@@ -9,12 +9,17 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import CITEXT
 from sqlalchemy.types import TypeEngine
 
-from .._fields import EXACT_COLLATIONS
+from .._fields import EXACT_COLLATIONS, check_length
 from ._errors import Refused, WrongType
 
 
 def kind(type_: TypeEngine[Any]) -> type | None:
     """Return the class of a column's ids, or `None` if the database might spell them otherwise."""
+    kinds = {_kind(type_._variant_mapping.get(name, type_)) for name in ("postgresql", "sqlite")}
+    return _kind(type_) if kinds == {_kind(type_)} else None
+
+
+def _kind(type_: TypeEngine[Any]) -> type | None:
     if isinstance(type_, sa.Integer):
         return int
     if isinstance(type_, sa.Uuid):
@@ -33,7 +38,8 @@ def column_of(table: sa.FromClause) -> Any:
     if len(columns) != 1 or kind(columns[0].type) is None:
         raise Refused(
             f"{table.description} has encrypted fields, so its primary key must be one column: an "
-            "Integer, a Uuid, a LargeBinary, or a String that is not padded and compares exactly"
+            "Integer, a Uuid, a LargeBinary, or a String that is not padded and compares exactly, "
+            "and of the same kind in each variant"
         )
     return columns[0]
 
@@ -46,6 +52,8 @@ def checked(column: Any, row: Any) -> Any:
         return uuid.UUID(row)
     if not isinstance(row, expected) or isinstance(row, bool):
         raise WrongType(f"the id {column} must be {expected.__name__}, not {type(row).__name__}")
+    on_postgresql = column.type._variant_mapping.get("postgresql", column.type)
+    check_length(row, getattr(on_postgresql, "length", None), column)
     return row
 
 
