@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import orm
 
 from .._errors import UsageError
-from .._fields import SUFFIX, Codec, Progress, run_backfill
+from .._fields import PREFIX, SUFFIX, Codec, Progress, run_backfill
 from . import _ids
 from ._types import fields
 
@@ -129,8 +129,7 @@ class _Batch:
         with self.connection.begin():
             for field, changes in plans:
                 # Waiting for a row while holding others could deadlock with a live writer.
-                free = self._lock(field, changes)
-                left += [one for one in changes if one.row not in free or not self._write(one)]
+                left += self._swap(field, changes, wait=False)
         for change in left:
             self._alone(change.field, change.row)
 
@@ -139,7 +138,7 @@ class _Batch:
         for _ in range(_ATTEMPTS):
             changes = self._plan(field, row, row)
             with self.connection.begin():
-                if all(map(self._write, changes)):
+                if not self._swap(field, changes, wait=True):
                     return
         self.failed.setdefault(row, UsageError(f"{field.codec.purpose} kept changing; run again"))
 
@@ -166,21 +165,37 @@ class _Batch:
                 changes.append(_Change(field, row, old, new))
         return changes
 
-    def _lock(self, field: _Field, changes: list[_Change]) -> set[Any]:
-        """Return the rows that no one else is writing."""
-        if not changes or self.connection.dialect.name == "sqlite":
-            return {change.row for change in changes}
-        query = sa.select(field.id).where(field.id.between(changes[0].row, changes[-1].row))
-        indexed = any(field.index in change.new for change in changes)
-        query = query.with_for_update(skip_locked=True, key_share=not indexed)
-        return set(self.connection.scalars(query))
+    def _swap(self, field: _Field, changes: list[_Change], *, wait: bool) -> list[_Change]:
+        """Write the changes, and return those whose row is locked or has changed since."""
+        now = {change.row: change.old for change in changes}
+        if changes and self.connection.dialect.name != "sqlite":
+            rows = field.id.between(changes[0].row, changes[-1].row)
+            indexed = any(field.index in change.new for change in changes)
+            query = sa.select(field.id, field.stored).where(rows)
+            query = query.with_for_update(skip_locked=not wait, key_share=not indexed)
+            now = {found[0]: found[1] for found in self.connection.execute(query)}
+        return [
+            one
+            for one in changes
+            if one.row not in now or now[one.row] != one.old or not self._write(one)
+        ]
+
+    def _unchanged(self, field: _Field, old: Any) -> Any:
+        """Return the condition of an UPDATE, which holds even where no lock does."""
+        if old is None:
+            return field.stored.is_(None)
+        if isinstance(old, str | bytes | memoryview):
+            old = _HiddenText(old) if isinstance(old, str) else _HiddenBytes(old)
+            if old[: len(PREFIX)] == (PREFIX if isinstance(old, str) else PREFIX.encode()):
+                return field.stored == _untyped(old)
+        if self.connection.dialect.name == "sqlite":
+            return field.stored == _untyped(old)
+        # Old data may be plaintext, which the server would log. It was compared under the lock.
+        return sa.func.substr(field.stored, 1, len(PREFIX)) != sa.literal_column(f"'{PREFIX}'")
 
     def _write(self, change: _Change) -> bool:
         """Return false if the row no longer holds what was read."""
-        field, old = change.field, change.old
-        if isinstance(old, str | bytes | memoryview):
-            old = _HiddenText(old) if isinstance(old, str) else _HiddenBytes(old)
-        same = field.stored.is_(None) if old is None else field.stored == _untyped(old)
+        field, same = change.field, self._unchanged(change.field, change.old)
         new = {key: _untyped(value) for key, value in change.new.items()}
         update = field.table.update().where(field.id == change.row, same).values(new)
         # In SQLite a failed statement leaves its transaction sound.
