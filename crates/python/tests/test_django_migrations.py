@@ -5,7 +5,7 @@ import decimal
 import uuid
 
 import pytest
-from django.db import IntegrityError, connection, migrations, models
+from django.db import IntegrityError, connection, migrations, models, transaction
 from django.db.migrations.autodetector import MigrationAutodetector
 from django.db.migrations.questioner import MigrationQuestioner
 from django.db.migrations.state import ModelState, ProjectState
@@ -171,6 +171,11 @@ def test_a_field_gains_an_index_is_renamed_and_loses_it(project):
         assert Row.objects.get(email="SECRET").email == "Secret"
         with pytest.raises(IntegrityError):
             Row.objects.create(email="secret")
+        with transaction.atomic():
+            Row.objects.all().delete()
+            assert not Row.objects.filter(email="secret")
+            transaction.set_rollback(True)
+        assert Row.objects.filter(email="secret")
         assert backfill(Row).moved == moved
     Row = project.declare(mail=email())
     assert (Row.objects.get(mail="secret").mail, backfill(Row).moved) == ("Secret", 0)

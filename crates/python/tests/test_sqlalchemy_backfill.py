@@ -235,6 +235,25 @@ def test_a_reader_gets_the_same_id_from_a_query_and_the_backfill(engine, keys, s
         assert backfill(engine, Thing).moved == moved
 
 
+@pytest.mark.parametrize("engine", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("binary", [False, True])
+def test_old_plaintext_is_not_sent_back(engine, keys, session, binary):
+    Thing = things(engine, value=encrypted(keys, "v", legacy=[legacy.Plaintext()], binary=binary))
+    raw(engine, "INSERT INTO things (value) VALUES ('s3cret 1'), ('s3cret 2')")
+    sent = []
+
+    @sa.event.listens_for(engine, "before_cursor_execute")
+    def interfere(connection, cursor, sql, parameters, *_):
+        sent.extend(one for one in parameters.values() if isinstance(one, str | bytes))
+        if "SKIP LOCKED" in sql:
+            raw(engine, "UPDATE things SET value = 's3cret of the old code' WHERE id = 2")
+
+    assert backfill(engine, Thing).moved == 2
+    assert [one[:5] for one in sent] == [b"swr1." if binary else "swr1."] * 2
+    values = session.scalars(sa.select(Thing.value).order_by(Thing.id))
+    assert values.all() == ["s3cret 1", "s3cret of the old code"]
+
+
 def test_an_index_that_is_added_later(engine, keys, session):
     Before = things(
         engine, value=encrypted(keys, "v"), value_index=orm.mapped_column(sa.LargeBinary)
@@ -247,9 +266,17 @@ def test_an_index_that_is_added_later(engine, keys, session):
         session.execute(search)
     with refused("not yet moved", sa.exc.IntegrityError):
         session.execute(sa.insert(Thing).values(value="s3cret"))
+    session.execute(sa.delete(Thing))
+    assert session.scalar(search) is None
     session.rollback()
+    with refused("would miss"):
+        session.execute(search)
     assert backfill(engine, Thing).moved == 1
     assert session.scalar(search) == 1
+    # From a process that still has the old code.
+    session.add(Before(value="s3cret 2"))
+    with refused("would miss"):
+        session.execute(search)
 
 
 class Writer:

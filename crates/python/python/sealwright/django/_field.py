@@ -96,7 +96,7 @@ class EncryptedField(_Field):
 
     def contribute_to_class(self, cls: Any, name: str, private_only: bool = False) -> None:
         super().contribute_to_class(cls, name, private_only)
-        self.fully_indexed: set[tuple[str, str]] = set()
+        self.fully_indexed: dict[tuple[str, str], bool] = {}
 
     def deconstruct(self) -> Any:
         """Leave out the readers of old data, which hold keys."""

@@ -31,7 +31,7 @@ def find(
     """
     connection, meta = compiler.connection, field.model._meta
     database = connection.alias, str(connection.settings_dict["NAME"])
-    if not field.codec.legacy and (field.search != "index" or database in field.fully_indexed):
+    if not field.codec.legacy and (field.search != "index" or field.fully_indexed.get(database)):
         return None
     key, column = (_reads.name_of(one, None, compiler) for one in (meta.pk, field))
     found, any_left = [], False
@@ -44,12 +44,14 @@ def find(
         for (selected,) in cursor:
             stored, row = _reads.split(field, selected)
             any_left = True
+            # It stays so: a rollback or old code can bring such rows back.
+            field.fully_indexed[database] = False
             if row in leave_out:
                 continue
             if any(term in wanted for term in field.codec.terms(field.open(stored, row))):
                 found.append(row)
     if not any_left and not field.codec.legacy:
         # Every write from now on has its index.
-        field.fully_indexed.add(database)
+        field.fully_indexed.setdefault(database, True)
         return None
     return found

@@ -14,8 +14,9 @@ from .._fields import PREFIX
 from ._errors import Refused
 from ._siblings import id_beside, index_beside
 
-# Fields with no old data that were seen to have every index. Each write since has made its own.
-_indexed: weakref.WeakKeyDictionary[sa.Engine, set[Any]] = weakref.WeakKeyDictionary()
+# Whether a field had every index when it was first looked at. If so, each write since has made its
+# own. If not, it is looked at each time: a rollback or old code can bring such rows back.
+_indexed: weakref.WeakKeyDictionary[sa.Engine, dict[Any, bool]] = weakref.WeakKeyDictionary()
 
 
 def condition(column: Any) -> Any:
@@ -32,14 +33,13 @@ def condition(column: Any) -> Any:
 
 
 def exist(connection: sa.Connection, column: Any) -> bool:
-    codec, known = column.type.codec, _indexed.setdefault(connection.engine, set())
+    codec, known = column.type.codec, _indexed.setdefault(connection.engine, {})
     key = column, connection.schema_for_object(column.table)
-    if not codec.legacy and (codec.search != "index" or key in known):
+    if not codec.legacy and (codec.search != "index" or known.get(key)):
         return False
-    if connection.scalar(sa.select(sa.exists().where(condition(column)))):
-        return True
-    known.add(key)
-    return False
+    found = bool(connection.scalar(sa.select(sa.exists().where(condition(column)))))
+    known.setdefault(key, not found)
+    return found
 
 
 def refuse_any(connection: sa.Connection, column: Any) -> None:
