@@ -223,6 +223,21 @@ def test_a_locked_row_is_waited_for_while_no_other_is_held():
     assert [user.note for user in User.objects.order_by("pk")] == ["secret 1", "secret 2"]
 
 
+def test_a_row_that_a_foreign_key_holds_is_waited_for_alone():
+    if connection.vendor == "sqlite":
+        pytest.skip("SQLite locks no rows")
+    add_old("secret 1", "secret 2")
+    with transaction.atomic():
+        sql("SELECT 1 FROM django_shop_old WHERE id = -1 FOR KEY SHARE")
+        running = in_thread(lambda: backfill(Old))
+        while running.is_alive() and not sql("SELECT 1 FROM pg_locks WHERE NOT granted"):
+            running.join(0.01)
+        free = sql("SELECT id FROM django_shop_old WHERE id = -2 FOR KEY SHARE SKIP LOCKED")
+    running.join()
+    assert free == [(-2,)]
+    assert backfill(Old) == Progress(seen=2, last=-1)
+
+
 def start(database, *arguments):  # noqa: F811
     command = [sys.executable, Path(__file__).with_name("django_worker.py"), json.dumps(database)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -111,7 +111,10 @@ class _Table:
             if _rows.is_sqlite(self.connection):
                 _rows.lock_sqlite(self.model, self.connection)
             locked = self.rows.filter(pk__in=rows)
-            locked = locked.select_for_update(skip_locked=not wait, no_key=True)
+            # Writing a unique index takes the stronger lock, which must not be waited for either.
+            planned = [plans[row] for row in rows if isinstance(plans[row], dict)]
+            keyed = any(index in plan for plan in planned for index in self.indexes)
+            locked = locked.select_for_update(skip_locked=not wait, no_key=not keyed)
             return {
                 row: self._write(plans[row] if now == seen[row] else self._plan(now), now)
                 for row, now in self.read(locked).items()
