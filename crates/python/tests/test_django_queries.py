@@ -10,7 +10,7 @@ from django_site import database, shop, site, sql  # noqa: F401
 
 from sealwright import Keyring
 
-users, orders = shop.User.objects, shop.Order.objects
+users, orders, teams = shop.User.objects, shop.Order.objects, shop.Team.objects
 A, B, C = "Ada.Secret@example.com", "Straße.secret@example.com", "c.secret@example.com"
 
 
@@ -63,6 +63,10 @@ def test_ways_to_read():
     assert ordered.annotate(n=Window(RowNumber(), order_by="name")).get(n=2).email == B
     assert {user.email for user in users.filter(email=A) | users.filter(email=B)} == {A, B}
     assert {user.email for user in users.filter(email=A).union(users.all())} == {A, B, C}
+    both = users.values_list("email").union(orders.values_list("user__email"), all=True)
+    assert sorted(email or "" for (email,) in both) == ["", A, A, B, C]
+    assert len(teams.values("name").union(users.values("name"))) == 3
+    assert users.union(users.all()).count() == 3
     assert (users.distinct().count(), ordered[:2].count()) == (3, 2)
     assert users.aggregate(n=Count("pk", filter=Q(city="secret x"))) == {"n": 2}
     assert list(users.in_bulk([A], field_name="email")) == [A]
@@ -131,6 +135,11 @@ def test_what_cannot_work_raises(name):
         lambda: users.annotate(Count("orders")).values(name).distinct(),
         lambda: [users.values(name).distinct().count()],
         lambda: users.values(name).union(users.values(name)),
+        lambda: teams.values("name").union(users.values(name), all=True),
+        lambda: teams.values("name").difference(users.values(name)),
+        lambda: teams.values("name").union(teams.values("name").union(users.values(name))),
+        lambda: users.values(name).union(users.values("name"), all=True),
+        lambda: users.values("pk", name).union(users.values("pk", "phone")),
     ]
     if connection.vendor == "postgresql":
         refused.append(lambda: users.distinct(name))

@@ -11,7 +11,9 @@ except ImportError as error:
 from ._backfill import backfill
 from ._field import BlindIndexField, EncryptedField
 from ._models import EncryptedQuerySet, prepare
+from ._reads import check_unions
 
 __all__ = ["BlindIndexField", "EncryptedField", "EncryptedQuerySet", "backfill"]
 
 class_prepared.connect(prepare)
+check_unions()

@@ -4,8 +4,9 @@ import dataclasses
 from typing import Any, NoReturn
 
 from django.core.exceptions import FieldError
-from django.db.models import F, OrderBy
+from django.db.models import F, OrderBy, Value
 from django.db.models.expressions import Col
+from django.db.models.sql.compiler import SQLCompiler
 
 from . import _rows
 
@@ -125,3 +126,29 @@ class EncryptedColumn(Col):
             if isinstance(column, Col) and (column.alias, column.target) == (self.alias, key):
                 return
         refuse(self.target, "tell which of its values are equal, to group or merge rows")
+
+
+def check_unions() -> None:
+    """Make a union raise if its parts differ in an encrypted column: all are read as the first is.
+
+    A column does not learn that it is in a later part, and the first may be of any model.
+    """
+    inherited = SQLCompiler._get_combinator_part_sql  # type: ignore[attr-defined]
+
+    def part_sql(whole: Any, part: Any) -> Any:
+        sql = inherited(whole, part)
+        for (first, *_), (column, *_) in zip(whole.select, part.select, strict=False):
+            is_null = isinstance(column, Value) and column.value is None
+            if _meaning(first) != _meaning(column) and not is_null:
+                field = (first if _meaning(first) else column).target
+                refuse(field, "combine it with another column in a union")
+        return sql
+
+    SQLCompiler._get_combinator_part_sql = part_sql  # type: ignore[attr-defined]
+
+
+def _meaning(column: Any) -> object:
+    if not isinstance(column, EncryptedColumn):
+        return None
+    field = column.target
+    return field.purpose, field.type, field.bound_to_row
