@@ -13,7 +13,7 @@ from django_site import VENDORS, new_database
 def python(*arguments):
     options = {"capture_output": True, "text": True, "timeout": 120}
     done = subprocess.run([sys.executable, "-W", "error", *arguments], check=False, **options)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout
 
 
@@ -33,3 +33,7 @@ def test_the_guide(vendor, tmp_path):
     assert not Path("app.keys").exists()
     python("manage.py", "shell", "--command", "\n".join([keys, *session]))
     assert python("manage.py", "sealwright_backfill") == "shop.User: 3 seen, 0 moved, to 3\n"
+    Path("shop/models.py").write_text(models.replace("users.born", "users.birthday"))
+    python("manage.py", "makemigrations", "shop")
+    with pytest.raises(AssertionError, match="converts nothing"):
+        python("manage.py", "migrate", "shop")

@@ -5,6 +5,7 @@ import decimal
 import uuid
 
 import pytest
+from django.core.management.sql import emit_pre_migrate_signal
 from django.db import IntegrityError, connection, migrations, models, transaction
 from django.db.migrations.autodetector import MigrationAutodetector
 from django.db.migrations.questioner import MigrationQuestioner
@@ -45,6 +46,8 @@ class Project:
     def apply(self, operations):
         migration = migrations.Migration("next", "story")
         migration.operations = operations
+        plan = [(migration, False)]
+        emit_pre_migrate_signal(0, False, "default", apps=self.state.clone().apps, plan=plan)
         with connection.schema_editor() as editor:
             self.state = migration.apply(self.state.clone(), editor)
 
@@ -180,3 +183,24 @@ def test_a_field_gains_an_index_is_renamed_and_loses_it(project):
     Row = project.declare(mail=email())
     assert (Row.objects.get(mail="secret").mail, backfill(Row).moved) == ("Secret", 0)
     assert project.declare(mail=EncryptedField("story.email")).objects.get().mail == "Secret"
+
+
+def test_a_change_that_would_strand_records_is_refused(project):
+    def note(purpose="story.note", type="text", **options):
+        return EncryptedField(purpose, type, null=True, **options)
+
+    project.declare(note=note("story.other")).objects.create(note=None)
+    Row = project.declare(note=note())
+    Row.objects.update(note="secret")
+    changed = note("other"), note(type="json"), note(binary=True), note(search="records")
+    for field in *changed, models.TextField(null=True):
+        with pytest.raises(UsageError, match="converts nothing"):
+            project.declare(note=field)
+    renames = [migrations.RenameField("Row", "note", "a"), migrations.RenameModel("Row", "B")]
+    with pytest.raises(UsageError, match="converts nothing"):
+        project.apply([*renames, migrations.AlterField("B", "a", note("other"))])
+    assert project.declare(note=note(pad_to=16)).objects.get().note == "secret"
+    alter = migrations.AlterField("Row", "note", note("other"))
+    project.apply([migrations.SeparateDatabaseAndState([alter], [alter]), alter])
+    again = [migrations.RemoveField("Row", "note"), migrations.AddField("Row", "note", note())]
+    project.apply([*again, migrations.AlterField("Row", "note", note(type="int"))])
