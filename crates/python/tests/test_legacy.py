@@ -217,6 +217,24 @@ def test_other_padding_is_read_and_renewed(keyring, before, now, type, search):
             field.open(record, 2)
 
 
+@pytest.mark.parametrize(
+    ("name", "versions"),
+    [("django", ["5.1.9", "6.0a1", "7.0"]), ("sqlalchemy", ["2.0.29", "2.2.0b1", "unknown"])],
+)
+def test_a_framework_of_an_unknown_version_is_refused(in_new_interpreter, name, versions):
+    code = """
+        import importlib, sys
+        name, *versions = sys.argv[1:]
+        for importlib.import_module(name).__version__ in versions:
+            try:
+                importlib.import_module(f"sealwright.{name}")
+            except ImportError as error:
+                print(error)
+    """
+    messages = in_new_interpreter(code, name, *versions).splitlines()
+    assert [message.rpartition(", not ")[2] for message in messages] == versions
+
+
 def test_folding():
     assert fold("STRASSE E\u0301") == fold("Straße é") == "strasse é"
     assert fold("e") != fold("é")

@@ -6,7 +6,9 @@ of ours from old data, even when the record is damaged or its key is missing.
 
 import contextlib
 import dataclasses
+import importlib
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, Literal, TypeAlias
@@ -109,6 +111,23 @@ def fold(text: str) -> str:
     This is Unicode's canonical caseless match, composed again. Stored indexes depend on it.
     """
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+
+
+def require(name: str, lowest: str, below: str) -> None:
+    """Refuse a framework that the fields do not know.
+
+    They rely on its private parts to see each write, and one that they missed could be plaintext.
+    """
+    try:
+        version = importlib.import_module(name).__version__
+    except ModuleNotFoundError as error:
+        raise ImportError(f"sealwright.{name} needs: pip install 'sealwright[{name}]'") from error
+
+    def numbers(text: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", text)]
+
+    if not numbers(lowest) <= numbers(version) < numbers(below):
+        raise ImportError(f"sealwright.{name} needs {name}>={lowest},<{below}, not {version}")
 
 
 def check_length(row: Any, limit: int | None, column: object) -> None:

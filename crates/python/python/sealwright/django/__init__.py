@@ -3,19 +3,21 @@
 They take their keys from the setting `SEALWRIGHT_KEYS`, which is a `sealwright.Keys`.
 """
 
-try:
-    from django.db.models.signals import class_prepared, pre_migrate
-except ImportError as error:
-    raise ImportError("sealwright.django needs: pip install 'sealwright[django]'") from error
+# ruff: noqa: E402
 
+from .._fields import require as _require
+
+_require("django", "5.2", "6")
+
+from django.db.models import signals as _signals
+
+from . import _migrations, _models, _reads
 from ._backfill import backfill
 from ._field import BlindIndexField, EncryptedField
-from ._migrations import check_plan
-from ._models import EncryptedQuerySet, prepare
-from ._reads import check_unions
+from ._models import EncryptedQuerySet
 
 __all__ = ["BlindIndexField", "EncryptedField", "EncryptedQuerySet", "backfill"]
 
-class_prepared.connect(prepare)
-pre_migrate.connect(check_plan)
-check_unions()
+_signals.class_prepared.connect(_models.prepare)
+_signals.pre_migrate.connect(_migrations.check_plan)
+_reads.check_unions()

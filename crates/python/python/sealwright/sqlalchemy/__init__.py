@@ -5,6 +5,12 @@ primary key of the keyring. Importing this adds listeners to every engine, which
 without such fields as they are.
 """
 
+# ruff: noqa: E402
+
+from .._fields import require as _require
+
+_require("sqlalchemy", "2.0.30", "2.2")
+
 from ._backfill import backfill
 from ._declare import encrypted
 
