@@ -199,10 +199,8 @@ pub(crate) fn decode_into(
     const SIZE: usize = size_of::<sealwright_value>();
     const ALIGN: usize = align_of::<sealwright_value>();
     let is_list = encoding.value_type().element().is_some();
-    let each = |visit: &mut dyn FnMut(Option<&Value<'_>>) -> Result| match is_list {
-        true => (encoding.decode_list(message)?).try_for_each(|element| visit(element?.as_ref())),
-        false => visit(Some(&encoding.decode(message)?)),
-    };
+    let each =
+        |visit: &mut dyn FnMut(Option<&Value<'_>>) -> Result| encoding.decode_each(message, visit);
 
     let (mut count, mut data_len) = (0_usize, 0_usize);
     each(&mut |value| {

@@ -118,6 +118,20 @@ impl Snapshot {
     }
 }
 
+impl From<Vec<u8>> for Snapshot {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(bytes)
+    }
+}
+
+impl Deref for Snapshot {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
 impl Drop for Snapshot {
     fn drop(&mut self) {
         // `Zeroize` stores a byte at a time, which would cost more than encrypting.

@@ -340,10 +340,11 @@ impl Records {
     }
 
     fn __repr__(&self) -> String {
-        match &self.0 {
-            Inner::Untyped(records) => format!("<sealwright.{records:?}>"),
-            Inner::Typed(typed) => format!("<sealwright.{typed:?}>"),
-        }
+        let encoding = self
+            .encoding()
+            .map(|it| format!(" of {it:?}"))
+            .unwrap_or_default();
+        format!("<sealwright.{:?}{encoding}>", self.bytes())
     }
 
     fn __reduce__(&self) -> PyResult<()> {

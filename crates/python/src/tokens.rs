@@ -6,9 +6,8 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString};
 use sealwright::{Error, record};
-use zeroize::Zeroizing;
 
-use crate::buffer::{Bytes, Text, run, to_bytes};
+use crate::buffer::{Bytes, Snapshot, Text, run, to_bytes};
 use crate::error::{Exception, OrRaise, UsageError, not_picklable, unknown_key, wrong_type};
 use crate::interpreter::{call, optional};
 use crate::keys::Keys;
@@ -68,7 +67,7 @@ impl Tokens {
             }
             (error, _) => error.exception(),
         };
-        to_bytes(py, &Zeroizing::new(data.map_err(explain)?))
+        to_bytes(py, &Snapshot::from(data.map_err(explain)?))
     }
 
     fn __repr__(&self) -> String {
@@ -128,11 +127,22 @@ impl<'py> FromPyObject<'_, 'py> for Seconds {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if object.is_exact_instance_of::<PyInt>()
+            && let Ok(seconds) = object.extract()
+        {
+            return Ok(Self(Duration::from_secs(seconds)));
+        }
         let is_number = object.is_instance_of::<PyInt>() || object.is_instance_of::<PyFloat>();
         let seconds = if is_number && !object.is_instance_of::<PyBool>() {
             object.extract()
         } else if let Some(total) = optional(&object, intern!(object.py(), "total_seconds"))? {
             call(&total, ())?.extract()
+        } else if object
+            .get_type()
+            .hasattr(intern!(object.py(), "__index__"))?
+            && !is_number
+        {
+            object.extract()
         } else {
             return Err(wrong_type("seconds or a timedelta", &object));
         };

@@ -1,5 +1,6 @@
 import datetime as dt
 import math
+import os
 import pickle
 import time
 from http.cookies import SimpleCookie
@@ -30,6 +31,23 @@ def test_only_an_authentic_token_is_said_to_have_expired():
         with pytest.raises(RejectedError) as caught:
             TOKENS.open(token, "another", max_age)
         assert type(caught.value) is RejectedError
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_no_nonce_repeats_in_a_fork():
+    def issue():
+        return [TOKENS.issue(b"", 3600) for _ in range(200)]
+
+    before, (reading, writing) = issue(), os.pipe()
+    if (child := os.fork()) == 0:
+        os.write(writing, " ".join(issue()).encode())
+        os._exit(0)
+    after = issue()
+    os.close(writing)
+    with open(reading) as pipe:
+        theirs = pipe.read().split()
+    os.waitpid(child, 0)
+    assert len({*before, *after, *theirs}) == 600
 
 
 def test_a_rotation():

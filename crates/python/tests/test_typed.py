@@ -44,6 +44,15 @@ def test_equal_values_give_one_record(name, value, others):
     assert repr(typed(name).decrypt(record)) == repr(value)
 
 
+def test_a_subclass_does_not_do_the_arithmetic():
+    class Rounding(dt.datetime):
+        def __sub__(self, other):
+            return dt.timedelta(0)
+
+    records = typed("local_timestamp")
+    assert records.encrypt(Rounding(2024, 5, 1, 12)) == records.encrypt(NOON)
+
+
 def test_a_repeated_hour_has_two_instants():
     first = dt.datetime(2024, 10, 27, 2, 30, tzinfo=zoneinfo.ZoneInfo("Europe/Berlin"))
     records = typed("timestamp")
@@ -56,6 +65,7 @@ def test_a_repeated_hour_has_two_instants():
     [
         ("bytes", "secret"),
         ("bytes", np.int64(1)),
+        ("bytes", memoryview(np.array([b"a"], dtype=object))),
         ("text", b"secret"),
         ("text", None),
         ("bool", 1),

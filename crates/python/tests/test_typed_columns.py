@@ -200,6 +200,45 @@ def test_json_and_uuids_as_strings():
     assert opened.to_pylist() == [str(it) for it in UUIDS]
 
 
+def test_a_list_keeps_its_nan_in_pandas():
+    records, column = typed("list[float]"), pa.array([[1.0, math.nan], None])
+    assert pa.array(records.encrypt_column(column.to_pandas())) == records.encrypt_column(column)
+
+
+def test_a_stray_object_is_not_shown():
+    stray, good = pd.Series([1, "secret"]), pd.Series([1, 2])
+    for records, columns in [
+        (typed("int"), [stray]),
+        (typed("int"), [good, stray]),
+        (typed("text"), [pd.Series(["secret\ud800"], dtype=object)]),
+        (Records.deterministic(KEY, "p"), [stray.astype("category")]),
+    ]:
+        with pytest.raises((TypeError, UsageError)) as caught:
+            records.encrypt_column(*columns)
+        assert "secret" not in repr(caught.value)
+        assert caught.value.__context__ is None
+
+
+def test_a_type_that_the_library_lacks_is_refused():
+    words = typed("text").encrypt_column(pa.array(map(str, range(200))))
+    for name, column, layout in [
+        ("text", words, pl.Enum(["a"])),
+        ("text", words, pa.dictionary(pa.int32(), pa.string(), ordered=True)),
+        ("text", pl.Series(words), pa.dictionary(pa.int32(), pa.string())),
+        ("decimal", pl.Series([None], dtype=pl.Binary), pa.decimal256(50, 0)),
+    ]:
+        with pytest.raises(TypeError):
+            typed(name).decrypt_column(column, arrow_type=layout)
+    with pytest.raises(UsageError, match="do not fit"):
+        typed("text").decrypt_column(words, arrow_type=pa.dictionary(pa.int8(), pa.string()))
+
+
+def test_the_text_form_also_opens_without_a_type():
+    records = Records.deterministic(KEY, "p")
+    column = pa.array(["stray", to_text(records.encrypt(b"a"))])
+    assert records.decrypt_column(column, text=True, errors="null").to_pylist() == [None, "a"]
+
+
 def test_ids_agree_with_their_text():
     records, column = typed("text"), pa.array(["a", "b"])
     encoded = pa.DictionaryArray.from_arrays([0, 1], pa.array(UUIDS, pa.uuid()))
@@ -245,6 +284,10 @@ def test_without_a_type_an_id_that_has_bytes_is_those_bytes():
         ("uuid", pl.Series(UUIDS)),
         ("date", pd.Series([dt.date(2024, 5, 1), CLOCK[0]])),
         ("timestamp", pd.Series([INSTANTS[0], CLOCK[0]])),
+        ("date", pd.Series([dt.date(2024, 5, 1), CLOCK[0]]).astype("category")),
+        ("float", pd.Series([1.5, True])),
+        ("list[int]", pd.Series([{1, 2}])),
+        ("list[int]", pd.Series([np.ma.array([1], mask=[True]), None])),
         ("list[local_timestamp]", pd.Series([[CLOCK[0]], [INSTANTS[0]]])),
         ("local_timestamp", pd.Series([pd.Timestamp(1)], dtype=object)),
     ],

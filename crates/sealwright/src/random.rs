@@ -1,5 +1,6 @@
 //! The operating system's random source.
 
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use zeroize::Zeroizing;
@@ -11,6 +12,38 @@ use crate::{Error, Result};
 /// Fills `bytes` with random bytes.
 pub(crate) fn fill(bytes: &mut [u8]) -> Result<()> {
     getrandom::fill(bytes).map_err(|error| Error::Io(error.into()))
+}
+
+/// The nonces that one thread has drawn ahead.
+struct Nonces {
+    drawn: [[u8; 16]; 64],
+    left: usize,
+    /// `None` if forks cannot be noticed, and then nothing is kept.
+    forks: Option<forkguard::Guard>,
+}
+
+/// Draws a token's nonce. A system call costs more than the rest of a token, so one serves 64.
+///
+/// A fork draws anew. A restored snapshot repeats the rest, which CIV survives: two tokens are then
+/// equal if their data and times are. So this is no source for anything else.
+pub(crate) fn token_nonce() -> Result<[u8; 16]> {
+    thread_local! {
+        static NONCES: RefCell<Nonces> = RefCell::new(Nonces {
+            drawn: [[0; _]; _],
+            left: 0,
+            forks: forkguard::Guard::try_new().ok(),
+        });
+    }
+    NONCES.with_borrow_mut(|nonces| {
+        let forked = nonces.forks.as_mut().is_none_or(|it| it.detected_fork());
+        if forked || nonces.left == 0 {
+            nonces.left = 0;
+            fill(nonces.drawn.as_flattened_mut())?;
+            nonces.left = nonces.drawn.len();
+        }
+        nonces.left -= 1;
+        Ok(nonces.drawn[nonces.left])
+    })
 }
 
 /// Fails if the source does. The age crate draws for itself, and would panic.

@@ -1,20 +1,27 @@
 """What is particular to each library of columns. None is imported that is not in use."""
 
 import array
+import contextlib
 import sys
 from typing import Any
 
-from . import _values
+from . import _objects
 from ._errors import UsageError
 from ._native import Column
 
 
-def check(column: Any, associated_data: Any, rows: int, kind: str | None) -> None:
-    """Refuse arguments whose bytes are not what the caller means. `kind` is the values' type."""
+def exportable(given: Any, kind: str | None) -> object:
+    """Return `given`, or in place of a series of objects their array. `kind` is their type."""
+    if not _is_pandas(given):
+        return given
+    values = getattr(given.dtype, "categories", given).dtype
+    return _objects.to_arrow(given, kind) if values.type is sys.modules["numpy"].object_ else given
+
+
+def check(column: Any, associated_data: Any, rows: int) -> None:
+    """Refuse arguments whose bytes are not what the caller means."""
     for given in (column, associated_data):
         _check_export(given)
-    if kind is not None and _is_pandas(column) and column.dtype == object:
-        _check_times(column, kind)
     if _is_pandas(column) and _is_pandas(associated_data):
         if not column.index.equals(associated_data.index):
             raise UsageError(
@@ -44,16 +51,6 @@ def _check_export(given: Any) -> None:
         raise TypeError(
             "a series of fixed-width strings would be cut at each zero byte; use astype(object)"
         )
-
-
-def _check_times(series: Any, kind: str) -> None:
-    """pyarrow goes by the first object: it drops a later one's time of day, or gives it a zone."""
-    element = kind.removeprefix("list[").removesuffix("]")
-    if element in ("date", "timestamp", "local_timestamp"):
-        for value in (series if element == kind else series.explode()).dropna():
-            _values.plain(element, value)
-            if getattr(value, "nanosecond", 0):
-                raise TypeError("a series of objects would lose its nanoseconds; use to_datetime")
 
 
 def _is_array_of_values(given: Any, rows: int) -> bool:
@@ -86,24 +83,30 @@ def allocate(original: Any, size: int) -> object | None:
     return room
 
 
-def plain_type(named: Any) -> object:
+def plain_type(original: Any, named: Any) -> object:
     """Return the type to decrypt into for the one that was named. `like` adds any dictionary."""
-    if _is_polars_type(named):
-        polars = sys.modules["polars"]
-        return polars.Series([], dtype=_without_categories(polars, named))
-    pyarrow = sys.modules.get("pyarrow")
-    if pyarrow and isinstance(named, pyarrow.DictionaryType):
-        return named.value_type
+    polars, pyarrow = sys.modules.get("polars"), sys.modules.get("pyarrow")
+    for_polars = polars is not None and isinstance(original, polars.Series)
+    if polars and _is_polars_type(named):
+        if named not in (polars.Categorical, polars.Enum):
+            return polars.Series([], dtype=named)
+        if not for_polars:
+            raise TypeError("only a polars series can become Categorical or Enum")
+        return polars.Series([], dtype=polars.String)
+    if pyarrow and isinstance(named, pyarrow.DataType):
+        dictionary = pyarrow.types.is_dictionary(named)
+        leaf = getattr(named, "value_type", named)
+        if for_polars and (dictionary or pyarrow.types.is_decimal256(leaf)):
+            raise TypeError(f"polars has no {named}; name a type of its own")
+        if dictionary and named.ordered:
+            raise TypeError("records do not keep the order of a dictionary")
+        return leaf if dictionary else named
     return named
 
 
 def _is_polars_type(named: Any) -> bool:
     polars = sys.modules.get("polars")
     return polars is not None and bool(polars.datatypes.is_polars_dtype(named))
-
-
-def _without_categories(polars: Any, named: Any) -> Any:
-    return polars.String if named in (polars.Categorical, polars.Enum) else named
 
 
 def like(original: Any, column: Column, named: Any) -> object:
@@ -132,6 +135,8 @@ def like(original: Any, column: Column, named: Any) -> object:
 
 def _to_pyarrow(pyarrow: Any, column: Column, named: Any) -> Any:
     values = pyarrow.array(column)
-    if isinstance(named, pyarrow.DictionaryType):
+    if not isinstance(named, pyarrow.DictionaryType):
+        return values
+    with contextlib.suppress(pyarrow.ArrowInvalid, pyarrow.ArrowNotImplementedError):
         return values.dictionary_encode().cast(named)
-    return values
+    raise UsageError(f"the values do not fit {named}")

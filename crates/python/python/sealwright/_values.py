@@ -30,7 +30,7 @@ _EXPECTED = {
 def plain(kind: str, value: Any) -> object:
     """Return `value` as bytes, text, a bool, a number, or seconds and nanoseconds."""
     match kind:
-        case "bytes" if _is_bytes(value):
+        case "bytes" if _is_bytes(value) and "O" not in memoryview(value).format:
             return bytes(value)
         case "text" if isinstance(value, str):
             return value
@@ -121,8 +121,10 @@ def _since_epoch(kind: str, value: datetime.datetime) -> tuple[int, int]:
         raise TypeError("a timestamp needs a zone; for a clock time, use the type local_timestamp")
     if value.utcoffset() is not None and kind == "local_timestamp":
         raise TypeError("a local_timestamp has no zone; for an instant, use the type timestamp")
-    since = value - _EPOCHS[kind]
-    # pandas keeps nanoseconds too.
+    # Only pandas' subtraction knows its wider years; that of other subclasses may round.
+    pandas = sys.modules.get("pandas")
+    own = pandas.Timestamp if pandas and isinstance(value, pandas.Timestamp) else datetime.datetime
+    since = own.__sub__(value, _EPOCHS[kind])
     nanoseconds = since.microseconds * 1000 + getattr(value, "nanosecond", 0)
     return since.days * 86400 + since.seconds, nanoseconds
 

@@ -1,6 +1,5 @@
-//! Joining pieces into one array.
+//! Making an array of a piece.
 
-use std::mem;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -12,16 +11,15 @@ use pyo3::prelude::*;
 
 use super::piece::Level;
 use super::shape::element;
-use super::{Column, Piece, Room, Target, check_room, zeroed};
+use super::{Column, Piece, Target, check_room, zeroed};
 use crate::error::UsageError;
 
 impl Target {
-    /// The array of `pieces`, as a result for the kind of library that `like` came from.
-    pub fn assemble(&self, pieces: &mut [Piece], like: &Py<PyAny>) -> PyResult<Column> {
+    pub fn assemble(&self, piece: Piece) -> PyResult<Column> {
         let leaf = element(self.data_type()).unwrap_or(&self.field);
-        let mut data = self.values(leaf.data_type(), pieces, like)?;
+        let mut data = self.values(leaf.data_type(), &piece.values, piece.bytes)?;
         if self.is_list() {
-            data = self.lists(leaf, data, pieces)?;
+            data = self.lists(leaf, &piece.lists, data)?;
         }
         let field = self.field.clone().with_data_type(data.data_type().clone());
         Ok(Column {
@@ -30,41 +28,23 @@ impl Target {
         })
     }
 
-    fn values(
-        &self,
-        kind: &DataType,
-        pieces: &mut [Piece],
-        like: &Py<PyAny>,
-    ) -> PyResult<ArrayData> {
-        let levels: Vec<_> = pieces
-            .iter()
-            .map(|it| (&it.values, it.bytes.len()))
-            .collect();
-        let len: usize = levels.iter().map(|level| level.1).sum();
+    fn values(&self, kind: &DataType, level: &Level, mut bytes: Vec<u8>) -> PyResult<ArrayData> {
+        bytes.shrink_to_fit();
+        let len = bytes.len();
         let wide = !self.exact && i32::try_from(len).is_err();
-        let mut builder = match (kind, wide) {
+        let builder = match (kind, wide) {
             (DataType::Binary, true) | (DataType::LargeBinary | DataType::BinaryView, _) => {
-                start(DataType::LargeBinary, &levels)?.add_buffer(offsets::<i64>(&levels)?)
+                with_offsets::<i64>(DataType::LargeBinary, level)?
             }
             (DataType::Utf8, true) | (DataType::LargeUtf8 | DataType::Utf8View, _) => {
-                start(DataType::LargeUtf8, &levels)?.add_buffer(offsets::<i64>(&levels)?)
+                with_offsets::<i64>(DataType::LargeUtf8, level)?
             }
-            (DataType::Binary | DataType::Utf8, false) => {
-                start(kind.clone(), &levels)?.add_buffer(offsets::<i32>(&levels)?)
-            }
-            _ => start(kind.clone(), &levels)?,
+            (DataType::Binary | DataType::Utf8, false) => with_offsets::<i32>(kind.clone(), level)?,
+            _ => start(kind.clone(), level)?,
         };
-
-        let mut room = Room::new(like, len)?;
-        let mut rest = room.bytes();
-        for bytes in pieces.iter_mut().map(|piece| mem::take(&mut piece.bytes)) {
-            let share;
-            (share, rest) = rest.split_at_mut(bytes.len());
-            share.copy_from_slice(&bytes);
-        }
-        builder = builder.add_buffer(match kind {
-            DataType::Boolean => pack(room.bytes())?,
-            _ => room.into(),
+        let builder = builder.add_buffer(match kind {
+            DataType::Boolean => pack(&bytes)?,
+            _ => bytes.into(),
         });
 
         let data = builder.align_buffers(true).build().map_err(no_fit)?;
@@ -81,52 +61,38 @@ impl Target {
         })
     }
 
-    fn lists(&self, leaf: &Field, values: ArrayData, pieces: &[Piece]) -> PyResult<ArrayData> {
-        let levels: Vec<_> = pieces.iter().map(|it| (&it.lists, it.values.len)).collect();
+    fn lists(&self, leaf: &Field, level: &Level, values: ArrayData) -> PyResult<ArrayData> {
         let leaf = Arc::new(leaf.clone().with_data_type(values.data_type().clone()));
         let wide = !self.exact && i32::try_from(values.len()).is_err();
         let builder = match *self.data_type() {
-            DataType::FixedSizeList(_, len) => start(DataType::FixedSizeList(leaf, len), &levels)?,
-            DataType::List(_) if !wide => {
-                start(DataType::List(leaf), &levels)?.add_buffer(offsets::<i32>(&levels)?)
-            }
-            _ => start(DataType::LargeList(leaf), &levels)?.add_buffer(offsets::<i64>(&levels)?),
+            DataType::FixedSizeList(_, len) => start(DataType::FixedSizeList(leaf, len), level)?,
+            DataType::List(_) if !wide => with_offsets::<i32>(DataType::List(leaf), level)?,
+            _ => with_offsets::<i64>(DataType::LargeList(leaf), level)?,
         };
         builder.add_child_data(values).build().map_err(no_fit)
     }
 }
 
-/// One level of each piece, with the length of what lies beneath it.
-type Levels<'a> = [(&'a Level, usize)];
-
-/// An array with the length and the nulls of `levels`.
-fn start(kind: DataType, levels: &Levels<'_>) -> PyResult<ArrayDataBuilder> {
-    let len = levels.iter().map(|level| level.0.len).sum();
-    let builder = ArrayData::builder(kind).len(len);
-    if levels.iter().all(|level| level.0.nulls.is_empty()) {
+/// An array with the length and the nulls of `level`.
+fn start(kind: DataType, level: &Level) -> PyResult<ArrayDataBuilder> {
+    let builder = ArrayData::builder(kind).len(level.len);
+    if level.nulls.is_empty() {
         return Ok(builder);
     }
-    let (mut valid, mut first) = (zeroed::<u8>(len.div_ceil(8))?, 0);
+    let mut valid = zeroed::<u8>(level.len.div_ceil(8))?;
     valid.fill(u8::MAX);
-    for (level, _) in levels {
-        (level.nulls.iter()).for_each(|at| bit_util::unset_bit(&mut valid, first + at));
-        first += level.len;
-    }
+    (level.nulls.iter()).for_each(|&at| bit_util::unset_bit(&mut valid, at));
     Ok(builder.null_bit_buffer(Some(valid.into())))
 }
 
-fn offsets<O: ArrowNativeType>(levels: &Levels<'_>) -> PyResult<Buffer> {
-    O::from_usize(levels.iter().map(|level| level.1).sum())
+fn with_offsets<O: ArrowNativeType>(kind: DataType, level: &Level) -> PyResult<ArrayDataBuilder> {
+    O::from_usize(level.ends.last().copied().unwrap_or(0))
         .ok_or_else(|| no_fit("its offsets have 32 bits; name the large type"))?;
-    let mut offsets = zeroed::<O>(1 + levels.iter().map(|level| level.0.len).sum::<usize>())?;
-    let (mut at, mut start) = (1, 0);
-    for (level, beneath) in levels {
-        for (offset, end) in offsets[at..].iter_mut().zip(&level.ends) {
-            *offset = O::usize_as(start + end);
-        }
-        (at, start) = (at + level.len, start + beneath);
+    let mut offsets = zeroed::<O>(1 + level.len)?;
+    for (offset, &end) in offsets[1..].iter_mut().zip(&level.ends) {
+        *offset = O::usize_as(end);
     }
-    Ok(offsets.into())
+    Ok(start(kind, level)?.add_buffer(offsets.into()))
 }
 
 /// A bit for each byte.

@@ -94,16 +94,26 @@ impl Cells {
         range: impl Fn(usize) -> Range<usize>,
     ) -> PyResult<&'a ArrayRef> {
         std::mem::swap(&mut self.positions, &mut self.lens);
-        let count = elements.len();
+        let mut add = |run: Range<usize>| {
+            (self.positions.try_reserve(run.len())).map_err(|_| no_memory())?;
+            self.positions.extend(run);
+            Ok::<_, PyErr>(())
+        };
+        // Most lists start where the one before ended.
+        let (count, mut run) = (elements.len(), 0..0);
         for row in self.lens.iter_mut().filter(|row| **row != NULL) {
             let range = range(*row);
             if range.start > range.end || range.end > count {
                 return Err(malformed("a list lies outside its elements"));
             }
             *row = range.len();
-            self.positions.try_reserve(*row).map_err(|_| no_memory())?;
-            self.positions.extend(range);
+            if range.start != run.end {
+                add(run.clone())?;
+                run.start = range.start;
+            }
+            run.end = range.end;
         }
+        add(run)?;
         Ok(elements)
     }
 }

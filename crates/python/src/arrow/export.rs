@@ -37,19 +37,30 @@ pub fn zeroed<T: ArrowNativeType>(len: usize) -> PyResult<Vec<T>> {
     if memory.is_null() {
         return Err(no_memory());
     }
-    // Faulting in small pages would take longer than encrypting what they hold.
+    // SAFETY: the global allocator gave this memory for `len` numbers, and zero is one.
+    let mut numbers = unsafe { Vec::from_raw_parts(memory.cast(), len, len) };
+    prefer_huge_pages(&mut numbers);
+    Ok(numbers)
+}
+
+/// Faulting in small pages would take longer than encrypting what they hold.
+pub fn prefer_huge_pages<T>(items: &mut Vec<T>) {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;
+        let (memory, size) = (
+            items.as_mut_ptr().cast::<u8>(),
+            items.capacity() * size_of::<T>(),
+        );
         let skipped = memory.align_offset(HUGE_PAGE);
-        let whole = layout.size().saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        let whole = size.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
         if whole > 0 {
             // SAFETY: the range lies inside the allocation, and this advice changes no contents.
             unsafe { libc::madvise(memory.add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
         }
     }
-    // SAFETY: the global allocator gave this memory for `len` numbers, and zero is one.
-    Ok(unsafe { Vec::from_raw_parts(memory.cast(), len, len) })
+    #[cfg(not(target_os = "linux"))]
+    let _ = items;
 }
 
 /// An Arrow array that any library can take through `__arrow_c_array__`.

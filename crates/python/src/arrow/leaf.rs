@@ -1,5 +1,8 @@
 //! From the values of an Arrow array to the library's.
 
+use std::borrow::Borrow;
+use std::mem::ManuallyDrop;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
     ArrowPrimitiveType, Date32Type, Date64Type, Decimal32Type, Decimal64Type, Decimal128Type,
@@ -20,6 +23,23 @@ pub const SECOND: i64 = 1_000_000_000;
 pub const DAY_IN_MILLISECONDS: i64 = 86_400_000;
 
 pub const OUTSIDE: &str = "the Arrow column is malformed: a value lies outside its buffer";
+
+/// A value that owns nothing. As it is never dropped, it can stay in registers.
+pub struct Lent<'a>(ManuallyDrop<Value<'a>>);
+
+impl<'a> From<Value<'a>> for Lent<'a> {
+    #[inline(always)]
+    fn from(value: Value<'a>) -> Self {
+        Self(ManuallyDrop::new(value))
+    }
+}
+
+impl<'a> Borrow<Value<'a>> for Lent<'a> {
+    #[inline(always)]
+    fn borrow(&self) -> &Value<'a> {
+        &self.0
+    }
+}
 
 /// A loop over values, which is compiled once for each way to get one from its position.
 pub trait Visitor<'a> {

@@ -2,10 +2,11 @@
 
 use arrow_array::types::{ArrowPrimitiveType, Float16Type};
 use arrow_buffer::i256;
-use sealwright::record::{Decimal, RowId, Timestamp, Value};
+use sealwright::record::{Decimal, Encoding, RowId, Timestamp, Value};
 use sealwright::{Error, Result};
 
 use super::Target;
+use super::export::prefer_huge_pages;
 use super::leaf::{DAY_IN_MILLISECONDS, SECOND};
 use super::target::Slot;
 
@@ -28,6 +29,21 @@ pub(super) struct Level {
     pub ends: Vec<usize>,
     /// Which are null, in rising order.
     pub nulls: Vec<usize>,
+}
+
+impl Level {
+    /// Adds `other`, whose contents will start at `beneath`.
+    fn append(&mut self, other: &Self, beneath: usize) -> Result<()> {
+        for (own, more, shift) in [
+            (&mut self.ends, &other.ends, beneath),
+            (&mut self.nulls, &other.nulls, self.len),
+        ] {
+            own.try_reserve(more.len()).map_err(|_| no_memory())?;
+            own.extend(more.iter().map(|at| at + shift));
+        }
+        self.len += other.len;
+        Ok(())
+    }
 }
 
 /// Some rows on their way into an array.
@@ -72,12 +88,32 @@ impl Piece {
         }
     }
 
-    /// Makes room for about so many rows, if there is any.
+    pub fn rows(&self) -> usize {
+        if self.list {
+            self.lists.len
+        } else {
+            self.values.len
+        }
+    }
+
+    /// Makes room for about `rows` in all, going by those that it has. That spares copies as it grows.
     pub fn expect(&mut self, rows: usize) {
-        _ = match self.slot.width() {
-            Some(width) => self.bytes.try_reserve(rows.saturating_mul(width)),
-            None => self.values.ends.try_reserve(rows),
-        };
+        fn grow<T>(items: &mut Vec<T>, factor: usize) {
+            // Only a guess is lost if there is no room.
+            _ = items.try_reserve_exact(items.len().saturating_mul(factor));
+            prefer_huge_pages(items);
+        }
+        let factor = rows.saturating_sub(1) / self.rows().max(1);
+        grow(&mut self.bytes, factor);
+        grow(&mut self.values.ends, factor);
+        grow(&mut self.lists.ends, factor);
+    }
+
+    /// Adds the rows of `other`.
+    pub fn append(&mut self, other: &Self) -> Result<()> {
+        self.lists.append(&other.lists, self.values.len)?;
+        self.values.append(&other.values, self.bytes.len())?;
+        extend(&mut self.bytes, &other.bytes)
     }
 
     /// Adds a row that is null.
@@ -86,33 +122,50 @@ impl Piece {
             return self.push_null_value();
         }
         extend(&mut self.lists.nulls, &[self.lists.len])?;
-        self.push_list((0..self.fixed_list.unwrap_or(0)).map(|_| Ok(None)))
+        let start = self.values.len;
+        (0..self.fixed_list.unwrap_or(0)).try_for_each(|_| self.push_null_value())?;
+        self.end_list(start)
     }
 
-    /// Adds a row that is a list. After an error of `elements` the piece is as it was.
+    /// Adds the row that `message` encodes. After [`Error::BadValue`] the piece is as it was.
     #[inline(always)]
-    pub fn push_list<'a>(
-        &mut self,
-        elements: impl Iterator<Item = Result<Option<Value<'a>>>>,
-    ) -> Result<()> {
-        let before = (self.values.len, self.values.nulls.len(), self.bytes.len());
-        for element in elements {
-            match element {
-                Ok(Some(value)) => self.push(&value)?,
-                Ok(None) => self.push_null_value()?,
-                Err(error) => {
-                    self.values.len = before.0;
-                    self.values.ends.truncate(before.0);
-                    self.values.nulls.truncate(before.1);
-                    self.bytes.truncate(before.2);
-                    return Err(error);
-                }
-            }
+    pub fn push_message(&mut self, encoding: Encoding, message: &[u8]) -> Result<()> {
+        let (start, bytes) = (self.values.len, self.bytes.len());
+        let pushed = encoding.decode_each(
+            message,
+            #[inline(always)]
+            |value| match value {
+                Some(value) => self.push(value),
+                None => self.push_null_value(),
+            },
+        );
+        if let Err(error) = pushed {
+            self.take_back(start, bytes);
+            return Err(error);
         }
+        if self.list {
+            self.end_list(start)
+        } else {
+            Ok(())
+        }
+    }
+
+    #[cold]
+    fn take_back(&mut self, values: usize, bytes: usize) {
+        let nulls = self.values.nulls.partition_point(|&at| at < values);
+        self.values.len = values;
+        self.values.ends.truncate(values);
+        self.values.nulls.truncate(nulls);
+        self.bytes.truncate(bytes);
+    }
+
+    /// Makes a row of the values from `start` on.
+    #[inline(always)]
+    fn end_list(&mut self, start: usize) -> Result<()> {
         self.lists.len += 1;
         match self.fixed_list {
             None => extend(&mut self.lists.ends, &[self.values.len]),
-            Some(len) if self.values.len - before.0 == len => Ok(()),
+            Some(len) if self.values.len - start == len => Ok(()),
             Some(_) => Err(no_fit()),
         }
     }

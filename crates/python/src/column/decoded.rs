@@ -1,8 +1,10 @@
 //! Columns whose results show their length only once the records are open.
 //!
-//! Each part becomes a piece of its own, and those are then joined.
+//! Each part becomes a piece of its own, and joins the others as soon as its turn has come.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use sealwright::record::{self, Batch, Encoding, Type};
 use sealwright::{Error, Result};
@@ -16,13 +18,26 @@ use crate::error::OrRaise;
 
 impl Job<'_> {
     pub(super) fn decode(&self, encoding: Encoding, target: &Target) -> Result<Column, Failure> {
-        let parts = pieces(0..self.values.len(), PART).map(|rows| (rows, Piece::new(target)));
-        let mut parts: Vec<_> = parts.collect();
-        workers::run(&mut parts, |(rows, piece), pulse| {
-            self.fill_piece(rows.clone(), encoding, piece, pulse)
+        let mut parts: Vec<_> = pieces(0..self.values.len(), PART).collect();
+        // The rows so far, and by their first row the pieces that were ready before their turn.
+        let joined = Mutex::new((Piece::new(target), BTreeMap::new()));
+        workers::run(&mut parts, |rows, pulse| {
+            let mut piece = Piece::new(target);
+            self.fill_piece(rows.clone(), encoding, &mut piece, pulse)?;
+            let (whole, early) = &mut *joined.lock().unwrap_or_else(PoisonError::into_inner);
+            early.insert(rows.start, piece);
+            while let Some(next) = early.remove(&whole.rows()) {
+                if whole.rows() == 0 {
+                    *whole = next;
+                    whole.expect(self.values.len());
+                } else {
+                    whole.append(&next).or_raise()?;
+                }
+            }
+            Ok(())
         })?;
-        let mut pieces: Vec<_> = parts.into_iter().map(|part| part.1).collect();
-        Ok(target.assemble(&mut pieces, self.column)?)
+        let (whole, _) = joined.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(target.assemble(whole)?)
     }
 
     fn fill_piece(
@@ -33,9 +48,12 @@ impl Job<'_> {
         pulse: &mut Pulse<'_>,
     ) -> Result<(), Failure> {
         let mut scratches = Scratches::default();
-        piece.expect(rows.len());
-        for rows in pieces(rows, GROUP) {
+        let len = rows.len();
+        for (done, rows) in pieces(rows, GROUP).enumerate() {
             pulse.check()?;
+            if done == 1 {
+                piece.expect(len);
+            }
             let (group, ()) = self.gather(rows.clone(), &mut scratches, (), |(), _, _| ())?;
             let batch = self
                 .records
@@ -67,28 +85,11 @@ struct Opened<'a> {
 
 impl Opened<'_> {
     fn decode(&self, encoding: Encoding, piece: &mut Piece) -> Result<(), Failure> {
-        // A loop for each type, in which the compiler knows it.
-        macro_rules! loops {
-            ($($kind:ident)*) => {$(
-                const $kind: Option<Type> = Type::$kind.list();
-                if encoding.value_type() == Type::$kind {
-                    let encoding = with_type(encoding, Type::$kind);
-                    return self.each(piece, #[inline(always)] |message, piece| {
-                        piece.push(&encoding.decode(message)?)
-                    });
-                }
-                if let Some(list) = $kind.filter(|&list| list == encoding.value_type()) {
-                    let encoding = with_type(encoding, list);
-                    return self.each(piece, #[inline(always)] |message, piece| {
-                        piece.push_list(encoding.decode_list(message)?)
-                    });
-                }
-            )*};
-        }
-        loops!(BYTES TEXT BOOL INT FLOAT DATE TIMESTAMP LOCAL_TIMESTAMP DECIMAL UUID JSON);
-        self.each(piece, |_, _| {
-            Err(Error::Usage("the type has no Arrow type"))
-        })
+        self.each(
+            piece,
+            #[inline(always)]
+            |message, piece| piece.push_message(encoding, message),
+        )
     }
 
     fn reseal(mut self, encoding: Encoding, piece: &mut Piece) -> Result<(), Failure> {
@@ -122,12 +123,16 @@ impl Opened<'_> {
         mut push: impl FnMut(&[u8], &mut Piece) -> Result<()>,
     ) -> Result<(), Failure> {
         let mut gaps = self.group.gaps.iter().peekable();
-        let mut results = self.group.pairs.iter().zip(self.batch.iter());
+        let mut results = self
+            .group
+            .pairs
+            .iter()
+            .zip(self.batch.iter().map(Result::ok));
         for (i, row) in self.rows.clone().enumerate() {
             let fault = match gaps.next_if(|gap| gap.0 == i) {
                 Some((_, input)) => input.map(|_| Fault::NullAd),
                 None => match results.next() {
-                    Some((_, Ok(message))) => match push(message, piece) {
+                    Some((_, Some(message))) => match push(message, piece) {
                         Ok(()) => continue,
                         Err(error) => Some(Fault::Value(error)),
                     },
@@ -154,11 +159,4 @@ impl Opened<'_> {
         }
         Ok(piece.push_null().or_raise()?)
     }
-}
-
-/// The padding of `encoding`, for the type `kind`.
-#[inline(always)]
-pub fn with_type(encoding: Encoding, kind: Type) -> Encoding {
-    let padded = (encoding.pad_to()).and_then(|unit| Encoding::padded(kind, unit).ok());
-    padded.unwrap_or(kind.into())
 }

@@ -48,8 +48,10 @@ impl Job<'_> {
             .map(|rows| (rows, 0))
             .collect();
         workers::run(&mut plan, |(rows, len), pulse| {
-            pulse.check()?;
-            *len = self.values.measure(rows.clone(), self.result_len())?;
+            for rows in pieces(rows.clone(), GROUP) {
+                pulse.check()?;
+                *len = (self.values.measure(rows, self.result_len())?).saturating_add(*len);
+            }
             Ok(())
         })?;
         let len = plan

@@ -12,12 +12,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use sealwright::record::{self, Encoding, Type};
 
-use self::decoded::with_type;
 use self::failure::Failure;
 pub use self::failure::Leniency;
 use self::source::Source;
 use crate::arrow::{Column, HELPERS, Target, check_room, import_type, is_column};
-use crate::error::UsageError;
+use crate::error::{OrRaise, UsageError};
 use crate::interpreter::call_function;
 use crate::records::Records;
 use crate::stack;
@@ -60,7 +59,10 @@ pub fn apply<'py>(
     let mut encoding = records.encoding().unwrap_or(Type::BYTES.into());
     let action = match (action, encoding.value_type()) {
         (Action::Decrypt { text: true }, Type::BYTES) | (Action::Decrypt { .. }, Type::TEXT) => {
-            encoding = with_type(encoding, Type::TEXT);
+            let padded = encoding
+                .pad_to()
+                .map(|unit| Encoding::padded(Type::TEXT, unit));
+            encoding = padded.unwrap_or(Ok(Type::TEXT.into())).or_raise()?;
             Action::Decrypt { text: true }
         }
         (Action::Decrypt { text: true }, kind) => {
@@ -70,14 +72,15 @@ pub fn apply<'py>(
         }
         _ => action,
     };
+    let kind = (typed && action == Action::Encrypt).then(|| encoding.value_type().to_string());
+    let exported = call_function(py, (HELPERS, "exportable"), (column, kind))?;
     let values = match action {
-        Action::Encrypt => Source::values(column, encoding)?,
-        _ => Source::records(column, typed)?,
+        Action::Encrypt => Source::values(&exported, encoding)?,
+        _ => Source::records(&exported, typed)?,
     };
     // A wrong reading makes decrypting fail by itself, and what was stored under one must open.
     if typed || !matches!(action, Action::Decrypt { .. }) {
-        let kind = (action == Action::Encrypt).then(|| encoding.value_type().to_string());
-        call_function(py, (HELPERS, "check"), (column, ad, values.len(), kind))?;
+        call_function(py, (HELPERS, "check"), (column, ad, values.len()))?;
     }
     let job = Job {
         records: records.bytes(),
@@ -97,7 +100,8 @@ pub fn apply<'py>(
 fn ids<'a>(records: &Records, ad: Option<&'a Bound<'_, PyAny>>, rows: usize) -> PyResult<Ids<'a>> {
     match ad {
         Some(ad) if is_column(ad)? => {
-            let ids = Source::ids(ad, records.encoding().is_some())?;
+            let ad = call_function(ad.py(), (HELPERS, "exportable"), (ad, None::<&str>))?;
+            let ids = Source::ids(&ad, records.encoding().is_some())?;
             if ids.len() != rows {
                 return Err(UsageError::new_err(format!(
                     "the column has {rows} rows, but the associated data has {}",
@@ -123,7 +127,7 @@ impl Job<'_> {
     ) -> PyResult<Option<Target>> {
         let (kind, large) = (encoding.value_type(), self.values.column.is_large());
         if let Some(named) = named {
-            let plain = call_function(named.py(), (HELPERS, "plain_type"), (named,))?;
+            let plain = call_function(named.py(), (HELPERS, "plain_type"), (self.column, named))?;
             return Target::named(import_type(&plain)?, kind).map(Some);
         }
         let same_length = encoding.pad_to().is_none() && !self.values.is_text_form();

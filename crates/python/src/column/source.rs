@@ -1,5 +1,6 @@
 //! A column as the bytes that go to the library: messages, records or associated data.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
@@ -11,10 +12,8 @@ use sealwright::record::{self, Encoding, RowId, Type, Value};
 use sealwright::{Error, Result};
 
 use super::failure::{Failure, Fault};
-use super::group::GROUP;
-use super::workers::pieces;
 use crate::arrow::cells::{Cells, NULL};
-use crate::arrow::leaf::{self, Visitor};
+use crate::arrow::leaf::{self, Lent, Visitor};
 use crate::arrow::values::{ByteVisitor, as_text, visit_bytes};
 use crate::arrow::{Imported, Shape};
 
@@ -68,10 +67,16 @@ impl Source {
         Ok(Self::new(column, Reading::Values(encoding)))
     }
 
-    /// Records. With a type, strings are their text form.
+    /// Records. Strings are their text form; without a type, they may also be the bytes themselves.
     pub fn records(object: &Bound<'_, PyAny>, typed: bool) -> PyResult<Self> {
         let column = import(object, "strings or bytes", Shape::has_bytes)?;
-        if typed && column.shape.is_string() {
+        let is_text = |seen: bool, row: Option<&[u8]>| {
+            seen || row.is_some_and(|it| record::from_text(it).is_ok())
+        };
+        let has_text = || {
+            Ok::<_, PyErr>(!column.shape.is_flat() || column.fold(0..column.len(), false, is_text)?)
+        };
+        if column.shape.is_string() && (typed || has_text()?) {
             return Ok(Self::new(column, Reading::RecordTexts));
         }
         Ok(Self::new(column, Reading::Values(Type::BYTES.into())))
@@ -121,7 +126,7 @@ impl Source {
         let kind = encoding.value_type();
         let (mut cells, mut sum) = (Cells::default(), 0usize);
         let result_len = |len, elements| result_len(encoding.message_len(len, elements));
-        for (array, rows) in pieces(rows, GROUP).flat_map(|rows| self.column.chunks(rows)) {
+        for (array, rows) in self.column.chunks(rows) {
             if let Some(width) = kind.width()
                 && self.column.shape.is_flat()
                 && array.logical_null_count() == 0
@@ -240,7 +245,7 @@ impl<'a> Visitor<'a> for Encode<'_> {
         if scratch.cells.lens.is_empty() {
             return scratch.rows(
                 #[inline(always)]
-                |at, bytes| encoding.encode(&get(at)?, bytes),
+                |at, bytes| encoding.encode(Lent::from(get(at)?).borrow(), bytes),
             );
         }
         let mut rest = &scratch.cells.positions[..];
@@ -254,10 +259,13 @@ impl<'a> Visitor<'a> for Encode<'_> {
                 #[inline(always)]
                 |&at| match at {
                     NULL => Some(None),
-                    _ => get(at)
-                        .map_err(|error| refusal = Some(error))
-                        .ok()
-                        .map(Some),
+                    _ => match get(at) {
+                        Ok(value) => Some(Some(Lent::from(value))),
+                        Err(error) => {
+                            refusal = Some(error);
+                            None
+                        }
+                    },
                 },
             );
             encoding.encode_list(elements, &mut scratch.bytes)?;

@@ -1,7 +1,6 @@
 //! Records and tokens as text that is safe in a URL and a cookie.
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use base64_simd::URL_SAFE_NO_PAD;
 
 use crate::{Error, Result};
 
@@ -35,7 +34,7 @@ impl Form {
     pub(super) fn encode(self, bytes: &[u8]) -> Result<String> {
         let mut text = String::with_capacity(Self::text_len(bytes.len())?);
         text.push_str(self.prefix());
-        URL_SAFE_NO_PAD.encode_string(bytes, &mut text);
+        URL_SAFE_NO_PAD.encode_append(bytes, &mut text);
         Ok(text)
     }
 
@@ -44,7 +43,7 @@ impl Form {
             return Err(Error::BadText("it is longer than 1 MiB"));
         }
         let digits = text.strip_prefix(self.prefix().as_bytes());
-        (digits.and_then(|digits| URL_SAFE_NO_PAD.decode(digits).ok()))
+        (digits.and_then(|digits| URL_SAFE_NO_PAD.decode_to_vec(digits).ok()))
             .ok_or_else(|| Error::BadText(self.fault(text)))
     }
 

@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use zeroize::Zeroizing;
-
 use super::text::Form;
-use super::{Kind, Records};
-use crate::{Error, KeyId, Keyring, Result, platform};
+use super::{Kind, NONCE_LEN, Records};
+use crate::{Error, KeyId, Keyring, Result, platform, random};
 
 /// When a token was issued, and when it expires.
 const TIMES_LEN: usize = 16;
@@ -44,7 +42,7 @@ impl Tokens {
     ///
     /// # Errors
     /// [`Error::Usage`] if `ttl` is zero or ends beyond 2<sup>64</sup> seconds, or if the token would
-    /// be longer than 1 MiB. Those of [`Records::seal`].
+    /// be longer than 1 MiB. [`Error::Io`] if the system's random source fails.
     pub fn issue(&self, ad: &[u8], data: &[u8], ttl: Duration) -> Result<String> {
         self.issue_at(ad, data, ttl, platform::since_epoch().as_secs())
     }
@@ -62,9 +60,20 @@ impl Tokens {
         let expires = (now.checked_add(ttl.as_secs()))
             .and_then(|whole| whole.checked_add((ttl.subsec_nanos() > 0).into()))
             .ok_or(Error::Usage("the token's ttl is too long"))?;
-        Form::text_len(self.0.overhead() + TIMES_LEN + data.len())?;
-        let message = [&now.to_le_bytes(), &expires.to_le_bytes(), data].concat();
-        Form::Token.encode(&self.0.seal(ad, &Zeroizing::new(message))?)
+        let (id, flex) = &self.0.subkeys[0];
+        let len = self.0.overhead() + TIMES_LEN + data.len();
+        Form::text_len(len)?;
+        let nonce = random::token_nonce()?;
+        // The data is sealed where it is put, so no other copy needs wiping.
+        let mut token = Vec::with_capacity(len);
+        token.extend_from_slice(&id.to_bytes());
+        token.extend_from_slice(&[0; NONCE_LEN]);
+        token.extend_from_slice(&now.to_le_bytes());
+        token.extend_from_slice(&expires.to_le_bytes());
+        token.extend_from_slice(data);
+        token.resize(len, 0);
+        flex.seal_in_place(&nonce, ad, &mut token[KeyId::LEN..])?;
+        Form::Token.encode(&token)
     }
 
     /// The data of a token that is authentic, has not expired, and is no older than `max_age`.
@@ -72,7 +81,7 @@ impl Tokens {
     /// # Errors
     /// [`Error::BadText`] or [`Error::Rejected`] for what is no authentic token; see
     /// [`Tokens::missing_key`]. Only an authentic one gives [`Error::Expired`] or
-    /// [`Error::NotYetValid`]. [`Error::Io`] if memory runs out.
+    /// [`Error::NotYetValid`].
     pub fn open(
         &self,
         ad: &[u8],
@@ -93,19 +102,23 @@ impl Tokens {
         max_age: Option<Duration>,
         now: u64,
     ) -> Result<Vec<u8>> {
-        let record = Form::Token.decode(token.as_ref())?;
-        let message = Zeroizing::new(self.0.open(ad, &record)?);
-        let (issued, rest) = message.split_first_chunk().ok_or(Error::Rejected)?;
-        let (expires, data) = rest.split_first_chunk().ok_or(Error::Rejected)?;
-        let (issued, expires) = (u64::from_le_bytes(*issued), u64::from_le_bytes(*expires));
-        let age = Duration::from_secs(now.saturating_sub(issued));
-        if now >= expires || max_age.is_some_and(|max_age| age > max_age) {
-            return Err(Error::Expired);
+        let mut token = Form::Token.decode(token.as_ref())?;
+        let (key, _) = self.0.split(&token).ok_or(Error::Rejected)?;
+        let message = (self.0.subkeys[key].1).open_in_place(b"", ad, &mut token[KeyId::LEN..])?;
+        let verdict = check_times(message, max_age, now);
+        let len = if verdict.is_ok() {
+            message.len() - TIMES_LEN
+        } else {
+            0
+        };
+        if len > 0 {
+            let start = KeyId::LEN + NONCE_LEN + TIMES_LEN;
+            token.copy_within(start..start + len, 0);
         }
-        if issued.saturating_sub(now) > SKEW {
-            return Err(Error::NotYetValid);
-        }
-        Ok(data.to_vec())
+        token[len..].fill(0);
+        zeroize::optimization_barrier(&*token);
+        token.truncate(len);
+        verdict.map(|()| token)
     }
 
     /// The key that a token names, if the keyring lacks it. As for [`Records::missing_key`], the id
@@ -114,4 +127,19 @@ impl Tokens {
         self.0
             .missing_key(&Form::Token.decode(token.as_ref()).ok()?)
     }
+}
+
+fn check_times(message: &[u8], max_age: Option<Duration>, now: u64) -> Result<()> {
+    let ([issued, expires, ..], _) = message.as_chunks() else {
+        return Err(Error::Rejected);
+    };
+    let (issued, expires) = (u64::from_le_bytes(*issued), u64::from_le_bytes(*expires));
+    let age = Duration::from_secs(now.saturating_sub(issued));
+    if now >= expires || max_age.is_some_and(|max_age| age > max_age) {
+        return Err(Error::Expired);
+    }
+    if issued.saturating_sub(now) > SKEW {
+        return Err(Error::NotYetValid);
+    }
+    Ok(())
 }

@@ -107,6 +107,6 @@ impl TypedRecords {
     /// Those of [`TypedRecords::open`] and [`TypedRecords::seal`].
     pub fn reseal(&self, ad: &[u8], record: &[u8]) -> Result<Vec<u8>> {
         let message = Zeroizing::new(self.records.open(ad, record)?);
-        self.seal(ad, &self.encoding.decode(&message)?)
+        self.records.seal(ad, &self.encoding.repad(&message)?)
     }
 }

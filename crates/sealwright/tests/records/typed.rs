@@ -65,14 +65,13 @@ fn a_message_has_the_length_that_was_promised() {
 #[test]
 fn the_elements_of_a_list_end_at_the_first_bad_one() {
     let message = [1, 0, 0, 0, 1, 1, 0, 0, 0, 2, 1, 0, 0, 0, 0];
-    let elements = Encoding::from(list(Type::BOOL))
-        .decode_list(&message)
-        .unwrap();
-    let elements: Vec<_> = elements.collect();
-    assert!(matches!(
-        elements[..],
-        [Ok(Some(Value::Bool(true))), Err(Error::BadValue(_))]
-    ));
+    let mut seen = Vec::new();
+    let result = Encoding::from(list(Type::BOOL)).decode_each(&message, |element| {
+        seen.push(element.cloned());
+        Ok(())
+    });
+    assert!(matches!(result, Err(Error::BadValue(_))));
+    assert_eq!(seen, [Some(Value::Bool(true))]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! From a value to the message that is sealed, and back.
 
 use std::borrow::Borrow;
-use std::iter;
+use std::mem::ManuallyDrop;
 
 use serde_core::de::IgnoredAny;
 use zeroize::{Zeroize, Zeroizing};
@@ -106,7 +106,7 @@ impl Encoding {
     ///
     /// # Errors
     /// The same.
-    #[inline]
+    #[inline(always)]
     pub fn encode_list<'a>(
         self,
         elements: impl IntoIterator<Item = Option<impl Borrow<Value<'a>>>>,
@@ -116,20 +116,23 @@ impl Encoding {
             return Err(WRONG_TYPE);
         }
         let start = out.len();
-        let written = elements.into_iter().try_for_each(|element| {
-            put(out, &NULL.to_le_bytes())?;
-            let Some(element) = element else {
-                return Ok(());
-            };
-            let at = out.len();
-            write(self.value_type.scalar, element.borrow(), out)?;
-            let len = u32::try_from(out.len() - at).unwrap_or(NULL);
-            if len == NULL {
-                return Err(Error::Usage("an element of a list must be under 4 GiB"));
-            }
-            out[at - LENGTH_LEN..at].copy_from_slice(&len.to_le_bytes());
-            Ok(())
-        });
+        let written = elements.into_iter().try_for_each(
+            #[inline(always)]
+            |element| {
+                put(out, &NULL.to_le_bytes())?;
+                let Some(element) = element else {
+                    return Ok(());
+                };
+                let at = out.len();
+                write(self.value_type.scalar, element.borrow(), out)?;
+                let len = u32::try_from(out.len() - at).unwrap_or(NULL);
+                if len == NULL {
+                    return Err(Error::Usage("an element of a list must be under 4 GiB"));
+                }
+                out[at - LENGTH_LEN..at].copy_from_slice(&len.to_le_bytes());
+                Ok(())
+            },
+        );
         self.finish(written, start, out)
     }
 
@@ -172,54 +175,60 @@ impl Encoding {
         Ok(message)
     }
 
+    /// The message for the value of `message`, which may have another amount of padding.
+    pub(in crate::record) fn repad(self, message: &[u8]) -> Result<Zeroizing<Vec<u8>>> {
+        self.decode_each(message, |_| Ok(()))?;
+        // A value has one form, so its bytes stay.
+        let value = Value::Bytes(self.unpad(message)?.into());
+        let value_type = Type::BYTES;
+        Self { value_type, ..self }.message(&value)
+    }
+
     /// The value of a message.
     ///
     /// # Errors
     /// [`Error::BadValue`] unless the message holds a value of the type in its one form.
     /// [`Error::Io`] if memory runs out.
-    #[inline(always)]
     pub fn decode(self, message: &[u8]) -> Result<Value<'_>> {
-        if self.value_type.list {
-            return self.collect_list(message);
-        }
-        read(self.value_type.scalar, self.unpad(message)?)
+        let (mut single, mut elements) = (None, Vec::new());
+        self.decode_each(message, |value| {
+            if self.value_type.list {
+                elements.try_reserve(1).map_err(no_memory)?;
+                elements.push(value.cloned());
+            } else {
+                single = value.cloned();
+            }
+            Ok(())
+        })?;
+        Ok(single.unwrap_or(Value::List(elements)))
     }
 
-    fn collect_list(self, message: &[u8]) -> Result<Value<'_>> {
-        let mut elements = Vec::new();
-        for element in self.decode_list(message)? {
-            elements.try_reserve(1).map_err(no_memory)?;
-            elements.push(element?);
-        }
-        Ok(Value::List(elements))
-    }
-
-    /// [`Encoding::decode`] for a list, an element at a time. They end after the first error.
+    /// [`Encoding::decode`] without allocating: gives `visit` the value, or each element of a list.
     ///
     /// # Errors
-    /// [`Error::Usage`] if the type is no list, and [`Error::BadValue`] here or for an element.
-    #[inline]
-    pub fn decode_list(
+    /// The first of `visit`'s, or [`Error::BadValue`]. Earlier elements have then been visited.
+    #[inline(always)]
+    pub fn decode_each<'a>(
         self,
-        message: &[u8],
-    ) -> Result<impl Iterator<Item = Result<Option<Value<'_>>>>> {
+        message: &'a [u8],
+        mut visit: impl FnMut(Option<&Value<'a>>) -> Result<()>,
+    ) -> Result<()> {
+        const CUT: Error = Error::BadValue("an element of the list is cut short");
+        let (scalar, mut rest) = (self.value_type.scalar, self.unpad(message)?);
         if !self.value_type.list {
-            return Err(WRONG_TYPE);
+            return read(scalar, rest, &mut visit);
         }
-        let mut rest = self.unpad(message)?;
-        Ok(iter::from_fn(
-            #[inline(always)]
-            move || {
-                if rest.is_empty() {
-                    return None;
-                }
-                let element = take_element(self.value_type.scalar, &mut rest);
-                if element.is_err() {
-                    rest = &[];
-                }
-                Some(element)
-            },
-        ))
+        while let Some((&len, after)) = rest.split_first_chunk() {
+            rest = after;
+            match u32::from_le_bytes(len) {
+                NULL => visit(None)?,
+                len => match rest.split_off(..len as usize) {
+                    Some(bytes) => read(scalar, bytes, &mut visit)?,
+                    None => return Err(CUT),
+                },
+            }
+        }
+        if rest.is_empty() { Ok(()) } else { Err(CUT) }
     }
 
     #[inline(always)]
@@ -280,80 +289,70 @@ fn write(scalar: Scalar, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()> {
     }
 }
 
+/// Each arm calls `visit` itself, with a value that is never dropped since it owns nothing. The value
+/// then stays in registers, where returning it would go through memory.
 #[inline(always)]
-fn take_element<'a>(scalar: Scalar, rest: &mut &'a [u8]) -> Result<Option<Value<'a>>> {
-    const CUT: Error = Error::BadValue("an element of the list is cut short");
-    let Some((len, after)) = rest.split_first_chunk() else {
-        return Err(CUT);
-    };
-    *rest = after;
-    let len = u32::from_le_bytes(*len);
-    if len == NULL {
-        return Ok(None);
+fn read<'a>(
+    scalar: Scalar,
+    bytes: &'a [u8],
+    visit: &mut impl FnMut(Option<&Value<'a>>) -> Result<()>,
+) -> Result<()> {
+    macro_rules! give {
+        ($variant:ident($value:expr)) => {
+            (*visit)(Some(&ManuallyDrop::new(Value::$variant($value))))
+        };
     }
-    match rest.split_off(..len as usize) {
-        Some(bytes) => read(scalar, bytes).map(Some),
-        None => Err(CUT),
-    }
-}
-
-#[inline(always)]
-fn read(scalar: Scalar, bytes: &[u8]) -> Result<Value<'_>> {
-    let value = match scalar {
-        Scalar::Bytes => Value::Bytes(bytes.into()),
-        Scalar::Text => Value::Text(text(bytes)?.into()),
-        Scalar::Bool => match exactly(bytes)? {
-            [byte @ (0 | 1)] => Value::Bool(byte == 1),
-            _ => return Err(Error::BadValue("a bool is 0 or 1")),
+    match scalar {
+        Scalar::Bytes => give!(Bytes(bytes.into())),
+        Scalar::Text => give!(Text(text(bytes)?.into())),
+        Scalar::Bool => match *exactly(bytes)? {
+            [byte @ (0 | 1)] => give!(Bool(byte == 1)),
+            _ => Err(Error::BadValue("a bool is 0 or 1")),
         },
-        Scalar::Int => Value::Int(i64::from_le_bytes(exactly(bytes)?)),
-        Scalar::Date => Value::Date(i64::from_le_bytes(exactly(bytes)?)),
-        Scalar::Float => {
-            let number = f64::from_le_bytes(exactly(bytes)?);
-            if float_bits(number) != number.to_bits() {
-                return Err(Error::BadValue("the float is not in its one form"));
+        Scalar::Int => give!(Int(i64::from_le_bytes(*exactly(bytes)?))),
+        Scalar::Date => give!(Date(i64::from_le_bytes(*exactly(bytes)?))),
+        Scalar::Float => match f64::from_le_bytes(*exactly(bytes)?) {
+            number if float_bits(number) == number.to_bits() => give!(Float(number)),
+            _ => Err(Error::BadValue("the float is not in its one form")),
+        },
+        Scalar::Timestamp | Scalar::LocalTimestamp => {
+            let [seconds @ .., a, b, c, d] = *exactly::<12>(bytes)?;
+            let time = Timestamp {
+                seconds: i64::from_le_bytes(seconds),
+                nanoseconds: u32::from_le_bytes([a, b, c, d]),
+            };
+            match scalar {
+                _ if time.nanoseconds >= SECOND => {
+                    Err(Error::BadValue("it has 10^9 nanoseconds or more"))
+                }
+                Scalar::Timestamp => give!(Timestamp(time)),
+                _ => give!(LocalTimestamp(time)),
             }
-            Value::Float(number)
         }
-        Scalar::Timestamp => Value::Timestamp(timestamp(bytes)?),
-        Scalar::LocalTimestamp => Value::LocalTimestamp(timestamp(bytes)?),
         Scalar::Decimal => {
-            let [coefficient @ .., low, high] = exactly::<18>(bytes)?;
+            let [coefficient @ .., low, high] = *exactly::<18>(bytes)?;
             let exponent = i16::from_le_bytes([low, high]);
             match Decimal::from_parts(i128::from_le_bytes(coefficient), exponent) {
-                Some(number) => Value::Decimal(number),
-                None => return Err(Error::BadValue("the decimal is not in its one form")),
+                Some(number) => give!(Decimal(number)),
+                None => Err(Error::BadValue("the decimal is not in its one form")),
             }
         }
-        Scalar::Uuid => Value::Uuid(exactly(bytes)?),
+        Scalar::Uuid => give!(Uuid(*exactly(bytes)?)),
         Scalar::Json => match text(bytes)? {
-            text if is_json(text) => Value::Json(text.into()),
-            _ => return Err(Error::BadValue("it is not JSON")),
+            text if is_json(text) => give!(Json(text.into())),
+            _ => Err(Error::BadValue("it is not JSON")),
         },
-    };
-    Ok(value)
+    }
 }
 
 #[inline(always)]
-fn exactly<const N: usize>(bytes: &[u8]) -> Result<[u8; N]> {
+fn exactly<const N: usize>(bytes: &[u8]) -> Result<&[u8; N]> {
     (bytes.try_into()).map_err(|_| Error::BadValue("it has the wrong length"))
 }
 
 #[inline(always)]
 fn text(bytes: &[u8]) -> Result<&str> {
     str::from_utf8(bytes).map_err(|_| Error::BadValue("it is not UTF-8 text"))
-}
-
-#[inline(always)]
-fn timestamp(bytes: &[u8]) -> Result<Timestamp> {
-    let [seconds @ .., a, b, c, d] = exactly::<12>(bytes)?;
-    match u32::from_le_bytes([a, b, c, d]) {
-        nanoseconds @ ..SECOND => Ok(Timestamp {
-            seconds: i64::from_le_bytes(seconds),
-            nanoseconds,
-        }),
-        _ => Err(Error::BadValue("it has 10^9 nanoseconds or more")),
-    }
 }
 
 /// The bits that stand for all floats that are equal to `number`, or for all NaNs.
