@@ -1,8 +1,8 @@
 """Authenticated encryption that picks the scheme and the nonces for you.
 
-A `Keyring` encrypts files (`open`), short values and Arrow columns (`Records`), and connections
-(`sealwright.channel`). `sealwright.spark` has column functions for PySpark, and
-`sealwright.schemes` has the schemes themselves.
+A `Keyring` encrypts files (`open`), short values and Arrow columns (`Records`), tokens (`Tokens`)
+and connections (`sealwright.channel`). The modules `sqlalchemy`, `django`, `spark` and `parquet`
+serve those libraries, and `sealwright.schemes` has the schemes themselves.
 """
 
 # The native half calls these two.
