@@ -290,6 +290,21 @@ def test_writes_that_work(User, session, three, how):
         assert session.query(User.id).filter_by(email=email).all() == [(id_,)]
 
 
+def test_an_upsert_reports_the_id_of_its_row(User, session, three):
+    for target in User, User.__table__:
+        insert = upsert(session, target).values(email=B)
+        update = insert.on_conflict_do_update(index_elements=["email_index"], set_={"name": "b"})
+        assert session.execute(update).inserted_primary_key == (2,)
+        skipped = session.execute(insert.on_conflict_do_nothing())
+        assert skipped.inserted_primary_key is None
+        assert session.scalar(update.returning(User.name)) == "b"
+    new = session.execute(upsert(session, User).values(ROW).on_conflict_do_nothing())
+    assert session.get(User, new.inserted_primary_key).email == NEW
+    session.execute(upsert(session, User).on_conflict_do_nothing(), [TWO])
+    session.commit()
+    assert session.query(User).count() == 5
+
+
 def test_updates_of_many_rows_reach_loaded_objects(User, session, three):
     users = session.query(User).order_by(User.id).all()
     session.execute(sa.update(User).where(User.email != B).values(city=NEW, note=None))

@@ -55,8 +55,14 @@ def seal(connection: sa.Connection, statement: Any, rows: list[Row]) -> tuple[An
     rows = [_with(moved, row) for row in rows]
     if statement.is_update:
         _seal_rows(connection, table, rows, [_updated_id(statement, table, row) for row in rows])
-    elif _seal_inserted(connection, statement, table, rows):
+        return statement, rows
+    id_ = _ids.column_of(table)
+    drawn = len(rows) == 1 and rows[0].get(id_.key) is None
+    if _seal_inserted(connection, statement, table, rows):
         statement = statement.execution_options(**{_OVERRIDING: True})
+    if drawn and statement._post_values_clause is not None and not statement._returning:
+        # After a conflict, `inserted_primary_key` would be the id that was drawn, which no row has.
+        statement = statement.return_defaults(id_, supplemental_cols=[id_])
     return statement, rows
 
 
