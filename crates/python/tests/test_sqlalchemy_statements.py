@@ -221,6 +221,10 @@ def test_lookups_that_cannot_work(User, session, three):
         lambda: other_side(U),
         lambda: sa.delete(U).where(sa.func.length(U.email) > 3),
         lambda: sa.update(U).values(name=U.email),
+        lambda: sa.delete(U).options(orm.with_loader_criteria(U, sa.func.lower(U.email) != "a")),
+        lambda: sa.select(ids.subquery()).options(
+            orm.with_loader_criteria(U, lambda cls: sa.func.length(cls.email) > 3)
+        ),
     ]
     for number, attempt in enumerate(attempts):
         session.expunge_all()
@@ -309,6 +313,7 @@ def test_updates_of_many_rows_reach_loaded_objects(User, session, three):
     users = session.query(User).order_by(User.id).all()
     session.execute(sa.update(User).where(User.email != B).values(city=NEW, note=None))
     assert [(user.city, user.note) for user in users] == [(NEW, None), (B, None), (NEW, None)]
+    assert session.execute(sa.delete(User).options(by_lambda(User, NEW))).rowcount == 0
     session.execute(sa.delete(User).where(User.city == NEW))
     assert list(session) == [users[1]]
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.orm import LoaderCriteriaOption
 from sqlalchemy.sql.elements import ClauseList, Grouping
 from sqlalchemy.sql.selectable import SelectStatementGrouping
 
@@ -44,10 +45,23 @@ def check(compiled: Any) -> list[Any]:
 
 
 def _nodes(compiled: Any) -> list[Any]:
-    todo, found = [compiled.statement], {}
+    todo = [compiled.statement]
     # The ORM's own form has the joins and orders that come from relationships and options.
     if not compiled.statement.is_dml and compiled.compile_state is not None:
         todo.append(compiled.compile_state.statement)
+    nodes = _below(todo)
+    # Criteria reach subqueries, UPDATE and DELETE only as they are compiled.
+    for option in getattr(compiled.statement, "_with_options", ()):
+        if isinstance(option, LoaderCriteriaOption):
+            tables = {node for node in nodes if isinstance(node, sa.Table)}
+            for mapper in option._all_mappers():
+                if mapper.local_table in tables and any(map(fields, mapper.tables)):
+                    nodes += _below([option._resolve_where_criteria(mapper)])
+    return nodes
+
+
+def _below(todo: list[Any]) -> list[Any]:
+    found = {}
     while todo:
         node = todo.pop()
         if isinstance(node, sa.ClauseElement) and id(node) not in found:
@@ -169,9 +183,6 @@ def _resolved(clauses: Any, select: Any) -> list[Any]:
 def _refuse_without_id(columns: list[Any]) -> None:
     # Beside the id of its own row, a field tells no rows apart, whatever its records are.
     for field in filter(_is_field, columns):
-        if isinstance(getattr(bare(field), "clause", None), sa.Null):
-            # What stands in for it in a union of concrete classes.
-            continue
         id_ = id_beside(field)
         if id_ is None or not any(same(id_, bare(column)) for column in columns):
             raise refusal(field.type.codec)
