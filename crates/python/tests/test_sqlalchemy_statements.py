@@ -353,6 +353,8 @@ def test_writes_that_raise(engine, User, session, three):
         with refused("users|cannot encrypt|excluded|its field|ordered"):
             session.execute(attempt)
             pytest.fail(f"attempt {number} ran")
+    with refused("must name one row"):
+        session.connection().execute(first.values(note=NEW), {"id_1": 2})
     session.commit()
     session.get(U, 1).note = sa.func.lower(NEW)
     with refused("Python value"):

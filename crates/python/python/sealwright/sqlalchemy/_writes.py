@@ -200,6 +200,11 @@ def _updated_id(statement: Any, table: Any, row: Row) -> Any:
         elif isinstance(term, sa.BinaryExpression) and term.operator is sa.sql.operators.eq:
             for left, right in (term.left, term.right), (term.right, term.left):
                 if left._deannotate() is column and isinstance(right, sa.BindParameter):
+                    # Such a parameter is named when it is compiled, and can be set by that name.
+                    name = re.escape(right._orig_key) + r"_\d+"
+                    others = row.keys() - table.c.keys() if right.unique else ()
+                    if any(re.fullmatch(name, key) for key in others):
+                        return None
                     return row.get(right.key, right.effective_value)
     return None
 
