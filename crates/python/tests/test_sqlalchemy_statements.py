@@ -294,19 +294,27 @@ def test_writes_that_work(User, session, three, how):
         assert session.query(User.id).filter_by(email=email).all() == [(id_,)]
 
 
+@pytest.mark.parametrize("engine", ["postgresql"], indirect=True)
 def test_an_upsert_reports_the_id_of_its_row(User, session, three):
+    session.connection().execution_options(preserve_rowcount=True)
     for target in User, User.__table__:
         insert = upsert(session, target).values(email=B)
         update = insert.on_conflict_do_update(index_elements=["email_index"], set_={"name": "b"})
         assert session.execute(update).inserted_primary_key == (2,)
         skipped = session.execute(insert.on_conflict_do_nothing())
-        assert skipped.inserted_primary_key is None
+        assert (skipped.inserted_primary_key, skipped.rowcount) == (None, 0)
         assert session.scalar(update.returning(User.name)) == "b"
     new = session.execute(upsert(session, User).values(ROW).on_conflict_do_nothing())
-    assert session.get(User, new.inserted_primary_key).email == NEW
+    assert (session.get(User, new.inserted_primary_key).email, new.rowcount) == (NEW, 1)
     session.execute(upsert(session, User).on_conflict_do_nothing(), [TWO])
     session.commit()
     assert session.query(User).count() == 5
+
+
+def test_an_upsert_counts_its_rows(User, session):
+    insert = upsert(session, User).values(ROW).on_conflict_do_nothing()
+    insert = insert.execution_options(preserve_rowcount=True)
+    assert [session.execute(insert).rowcount for _ in range(2)] == [1, 0]
 
 
 def test_updates_of_many_rows_reach_loaded_objects(User, session, three):

@@ -57,11 +57,14 @@ def seal(connection: sa.Connection, statement: Any, rows: list[Row]) -> tuple[An
         _seal_rows(connection, table, rows, [_updated_id(statement, table, row) for row in rows])
         return statement, rows
     id_ = _ids.column_of(table)
-    drawn = len(rows) == 1 and rows[0].get(id_.key) is None
+    lacked_id = len(rows) == 1 and rows[0].get(id_.key) is None
     if _seal_inserted(connection, statement, table, rows):
         statement = statement.execution_options(**{_OVERRIDING: True})
-    if drawn and statement._post_values_clause is not None and not statement._returning:
+    drawn = lacked_id and rows[0].get(id_.key) is not None
+    upsert = statement._post_values_clause is not None and connection.dialect.name == "postgresql"
+    if drawn and upsert and not statement._returning:
         # After a conflict, `inserted_primary_key` would be the id that was drawn, which no row has.
+        # On SQLite it means nothing then for any table, and RETURNING would spoil `rowcount`.
         statement = statement.return_defaults(id_, supplemental_cols=[id_])
     return statement, rows
 
