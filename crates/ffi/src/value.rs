@@ -146,7 +146,7 @@ fn scalar<'a>(call: &Call<'a>, value: &sealwright_value) -> Result<Option<Value<
 fn export(
     value: Option<&Value<'_>>,
     mut keep: impl FnMut(&[u8]) -> *const u8,
-) -> Result<sealwright_value> {
+) -> sealwright::Result<sealwright_value> {
     let plain = |of| sealwright_value {
         r#type: of,
         ..Default::default()
@@ -199,11 +199,9 @@ pub(crate) fn decode_into(
     const SIZE: usize = size_of::<sealwright_value>();
     const ALIGN: usize = align_of::<sealwright_value>();
     let is_list = encoding.value_type().element().is_some();
-    let each =
-        |visit: &mut dyn FnMut(Option<&Value<'_>>) -> Result| encoding.decode_each(message, visit);
 
     let (mut count, mut data_len) = (0_usize, 0_usize);
-    each(&mut |value| {
+    encoding.decode_each(message, |value| {
         count += usize::from(is_list);
         let measure = |bytes: &[u8]| {
             data_len = data_len.saturating_add(bytes.len());
@@ -226,7 +224,7 @@ pub(crate) fn decode_into(
         .wrapping_add(start.addr().wrapping_neg() % ALIGN)
         .cast::<sealwright_value>();
     let (mut last, mut written, mut end) = (sealwright_value::default(), 0, array_len);
-    each(&mut |value| {
+    encoding.decode_each(message, |value| {
         last = export(value, |bytes| {
             if bytes.is_empty() {
                 // With no buffer, `start` dangles.
