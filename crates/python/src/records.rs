@@ -7,7 +7,7 @@ use sealwright::{Error, Result};
 use zeroize::Zeroizing;
 
 use crate::buffer::{Bytes, Text, new_bytes_from, run, to_bytes};
-use crate::column::{self, Action, Leniency};
+use crate::column::{self, Action, Leniency, Options};
 use crate::error::{Exception, OrRaise, bad_record, not_picklable};
 use crate::keys::{Key, Keys};
 use crate::tokens::Untrusted;
@@ -289,12 +289,17 @@ impl Records {
     /// pandas series must have the same index, and a NumPy array is no column.
     #[pyo3(signature = (column, associated_data=None))]
     fn encrypt_column<'py>(
-        &self,
+        this: &Bound<'py, Self>,
         column: &Bound<'py, PyAny>,
         associated_data: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let columns = (column, associated_data);
-        column::apply(self, Action::Encrypt, columns, Leniency::default(), None)
+        column::apply(
+            this,
+            Action::Encrypt,
+            column,
+            associated_data,
+            Options::default(),
+        )
     }
 
     /// Decrypt each record of a column. Nulls stay null.
@@ -305,38 +310,53 @@ impl Records {
     /// A bad record raises `RejectedError`, whose `row` counts from 0. With `errors="null"` it
     /// becomes null. A record whose key is missing still raises, unless `missing_keys="null"`. If
     /// the records have no type, `missing_keys` is by default the same as `errors`.
+    ///
+    /// `legacy` is a list of `sealwright.legacy` readers, for rows that are no records.
     #[pyo3(signature = (
-        column, associated_data=None, *, text=false, errors="raise", missing_keys=None, arrow_type=None
+        column, associated_data=None, *, text=false, errors="raise", missing_keys=None, arrow_type=None,
+        legacy=None
     ))]
+    #[allow(clippy::too_many_arguments)]
     fn decrypt_column<'py>(
-        &self,
+        this: &Bound<'py, Self>,
         column: &Bound<'py, PyAny>,
         associated_data: Option<&Bound<'py, PyAny>>,
         text: bool,
         errors: &str,
         missing_keys: Option<&str>,
         arrow_type: Option<&Bound<'py, PyAny>>,
+        legacy: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let leniency = Leniency::new(errors, missing_keys, self.encoding().is_some())?;
-        let columns = (column, associated_data);
-        column::apply(
-            self,
-            Action::Decrypt { text },
-            columns,
+        let leniency = Leniency::new(errors, missing_keys, this.get().encoding().is_some())?;
+        let options = Options {
             leniency,
             arrow_type,
+            legacy,
+        };
+        column::apply(
+            this,
+            Action::Decrypt { text },
+            column,
+            associated_data,
+            options,
         )
     }
 
     /// Encrypt each record of a column again, under the primary key. A bad one raises.
-    #[pyo3(signature = (column, associated_data=None))]
+    ///
+    /// With `legacy`, a list of `sealwright.legacy` readers, old values become records too.
+    #[pyo3(signature = (column, associated_data=None, *, legacy=None))]
     fn reencrypt_column<'py>(
-        &self,
+        this: &Bound<'py, Self>,
         column: &Bound<'py, PyAny>,
         associated_data: Option<&Bound<'py, PyAny>>,
+        legacy: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let columns = (column, associated_data);
-        column::apply(self, Action::Reencrypt, columns, Leniency::default(), None)
+        let options = Options {
+            legacy,
+            ..Options::default()
+        };
+        column::apply(this, Action::Reencrypt, column, associated_data, options)
     }
 
     fn __repr__(&self) -> String {

@@ -5,8 +5,9 @@ and connections (`sealwright.channel`). The modules `sqlalchemy`, `django`, `spa
 serve those libraries, and `sealwright.schemes` has the schemes themselves.
 """
 
-# The native half calls these two.
+# The native half calls these three.
 from . import _columns as _columns
+from . import _legacy_columns as _legacy_columns
 from . import _values as _values
 from ._arguments import PassphraseCost, Wrapper
 from ._async_files import aopen

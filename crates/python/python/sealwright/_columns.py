@@ -35,6 +35,10 @@ def check(column: Any, associated_data: Any, rows: int) -> None:
         )
 
 
+def is_column(given: object) -> bool:
+    return hasattr(given, "__arrow_c_array__") or hasattr(given, "__arrow_c_stream__")
+
+
 def _is_pandas(given: object) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(given, pandas.Series)
@@ -55,7 +59,7 @@ def _check_export(given: Any) -> None:
 
 def _is_array_of_values(given: Any, rows: int) -> bool:
     """Tell a buffer with a value for each row from one that is a single value."""
-    if given is None or hasattr(given, "__arrow_c_array__") or hasattr(given, "__arrow_c_stream__"):
+    if given is None or is_column(given):
         return False
     try:
         view = memoryview(given)

@@ -17,7 +17,7 @@ from . import legacy as _legacy
 from ._errors import RejectedError, UsageError
 from ._native import Index, Key, Keyring, Records, holds_key, record_to_text
 
-PREFIX = "swr1."
+PREFIX = _legacy._PREFIX.decode()
 SUFFIX = "_index"
 """What the name of an index's column adds to its field's."""
 EXACT_COLLATIONS = (None, "C", "POSIX", "BINARY")
@@ -188,7 +188,7 @@ class Codec:
         """Return the value of what the database gave, or raise `RejectedError`."""
         data = _as_bytes(stored)
         records = self.records()
-        if data.lstrip()[: len(PREFIX)].lower() == PREFIX.encode():
+        if _legacy._is_record_text(data):
             return self._decrypt(records, data.decode("latin-1"), row)
         if data.startswith(_legacy._cast(PREFIX.encode())):
             raise RejectedError(

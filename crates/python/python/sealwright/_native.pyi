@@ -1,5 +1,5 @@
 from _thread import RLock
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from typing import (
     Any,
@@ -20,6 +20,7 @@ from _typeshed import ReadableBuffer, StrPath, WriteableBuffer
 
 from ._arguments import PassphraseCost, Wrappers
 from ._prompts import Prompts
+from .legacy import Reader as _LegacyReader
 
 __all__ = [
     "VERSION",
@@ -232,8 +233,15 @@ class Records:
         errors: Literal["raise", "null"] = "raise",
         missing_keys: Literal["raise", "null"] | None = None,
         arrow_type: Any = None,
+        legacy: Sequence[_LegacyReader] | None = None,
     ) -> Any: ...
-    def reencrypt_column(self, column: _Arrow, associated_data: _RowIds | None = None) -> Any: ...
+    def reencrypt_column(
+        self,
+        column: _Arrow,
+        associated_data: _RowIds | None = None,
+        *,
+        legacy: Sequence[_LegacyReader] | None = None,
+    ) -> Any: ...
 
 @final
 class Index:

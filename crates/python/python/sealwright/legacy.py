@@ -1,4 +1,4 @@
-"""Readers of data that was stored before Sealwright, for the `legacy=` of an encrypted field.
+"""Readers of data that was stored before Sealwright, for the `legacy=` of a field or a column.
 
 They only read. The field's backfill moves what they can read into records, and then they go.
 `Fernet` and `AesGcm` need the extra: `pip install 'sealwright[legacy]'`.
@@ -23,6 +23,8 @@ _Parse = Callable[[bytes], Any]
 # A version byte and the top of a 64-bit time.
 _FERNET = b"gAAAAA"
 _CAST = re.compile(rb"\\x(?:[0-9a-f]{2})*")
+
+_PREFIX = b"swr1."
 
 _BOOLS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
@@ -131,6 +133,11 @@ def _cast(data: bytes) -> bytes:
 
 def _from_hex(text: bytes) -> bytes:
     return binascii.unhexlify(text.removeprefix(b"\\x"))
+
+
+def _is_record_text(stored: bytes) -> bool:
+    """Tell the text form of a record, even a damaged one."""
+    return stored.lstrip()[: len(_PREFIX)].lower() == _PREFIX
 
 
 def _check(readers: Sequence[Reader], type: str) -> None:

@@ -29,6 +29,14 @@ pub enum Action {
     Reencrypt,
 }
 
+#[derive(Default)]
+pub struct Options<'a, 'py> {
+    pub leniency: Leniency,
+    pub arrow_type: Option<&'a Bound<'py, PyAny>>,
+    /// The readers of old data.
+    pub legacy: Option<&'a Bound<'py, PyAny>>,
+}
+
 /// The associated data of a column's rows.
 enum Ids<'a> {
     Same(Ad<'a>),
@@ -49,12 +57,17 @@ struct Job<'a> {
 
 /// Applies `action` to each row of `column`, and returns a column of the same library.
 pub fn apply<'py>(
-    records: &Records,
+    object: &Bound<'py, Records>,
     action: Action,
-    (column, ad): (&Bound<'py, PyAny>, Option<&Bound<'py, PyAny>>),
-    leniency: Leniency,
-    arrow_type: Option<&Bound<'py, PyAny>>,
+    column: &Bound<'py, PyAny>,
+    ad: Option<&Bound<'py, PyAny>>,
+    Options {
+        leniency,
+        arrow_type,
+        legacy,
+    }: Options<'_, 'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
+    let records = object.get();
     let (py, typed) = (column.py(), records.encoding().is_some());
     let mut encoding = records.encoding().unwrap_or(Type::BYTES.into());
     let action = match (action, encoding.value_type()) {
@@ -74,7 +87,7 @@ pub fn apply<'py>(
     };
     let kind = (typed && action == Action::Encrypt).then(|| encoding.value_type().to_string());
     let exported = call_function(py, (HELPERS, "exportable"), (column, kind))?;
-    let values = match action {
+    let mut values = match action {
         Action::Encrypt => Source::values(&exported, encoding)?,
         _ => Source::records(&exported, typed)?,
     };
@@ -82,13 +95,21 @@ pub fn apply<'py>(
     if typed || !matches!(action, Action::Decrypt { .. }) {
         call_function(py, (HELPERS, "check"), (column, ad, values.len()))?;
     }
+    let ids = ids(records, ad, values.len())?;
+    if let Some(readers) = legacy {
+        let kind = (records.encoding().map(|it| it.value_type().to_string()))
+            .ok_or_else(|| UsageError::new_err("legacy needs records with a type"))?;
+        let arguments = (object, kind, column, ad, readers);
+        let moved = call_function(py, ("sealwright._legacy_columns", "as_records"), arguments)?;
+        values = Source::records(&moved, typed)?;
+    }
     let job = Job {
         records: records.bytes(),
         encoding: records.encoding(),
         action,
         leniency,
         column: column.as_unbound(),
-        ids: ids(records, ad, values.len())?,
+        ids,
         values,
     };
     let target = job.target(encoding, arrow_type)?;
