@@ -43,11 +43,14 @@ fn with_record<T>(
     given: &Bound<'_, PyAny>,
     work: impl FnOnce(&Bytes<'_>) -> PyResult<T>,
 ) -> PyResult<T> {
-    if given.is_instance_of::<PyString>() {
-        work(&Bytes::Plain(&given.extract::<Untrusted<'_>>()?.record()?))
+    let decoded;
+    let record = if !given.is_exact_instance_of::<PyBytes>() && given.is_instance_of::<PyString>() {
+        decoded = given.extract::<Untrusted<'_>>()?.record()?;
+        Bytes::Plain(&decoded)
     } else {
-        work(&given.extract()?)
-    }
+        given.extract()?
+    };
+    work(&record)
 }
 
 /// The encoding that these arguments name, if they name one.
@@ -78,7 +81,7 @@ impl Records {
     }
 
     /// Without a type, a NumPy number is its bytes, as in the records that are stored already.
-    #[inline]
+    #[inline(always)]
     pub fn ad<'a>(&self, given: Option<&'a Bound<'_, PyAny>>) -> PyResult<Ad<'a>> {
         Ad::read(given, self.encoding().is_none())
     }

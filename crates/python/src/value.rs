@@ -148,15 +148,18 @@ impl<'a> Ad<'a> {
     }
 
     /// With `any_buffer`, whatever has bytes is those bytes, even a number of NumPy's.
-    #[inline]
+    #[inline(always)]
     pub fn read(given: Option<&'a Bound<'_, PyAny>>, any_buffer: bool) -> PyResult<Self> {
         match given {
             None => Ok(Self::Bytes(Bytes::EMPTY)),
-            Some(bytes) if bytes.is_instance_of::<PyBytes>() => bytes.extract().map(Self::Bytes),
+            Some(bytes) if bytes.is_exact_instance_of::<PyBytes>() => {
+                Ok(Self::Bytes(Bytes::Plain(bytes.extract()?)))
+            }
             Some(other) => Self::convert(other, any_buffer),
         }
     }
 
+    #[inline(never)]
     fn convert(given: &'a Bound<'_, PyAny>, any_buffer: bool) -> PyResult<Self> {
         if given.is_instance_of::<PyString>() {
             let text: Str<'a> = given.extract()?;
