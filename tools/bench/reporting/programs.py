@@ -106,14 +106,18 @@ def python(lab: Lab) -> Blocks:
         "python-column": "an Arrow column of a million values of 32 bytes",
         "python-column-one-core": "the same, held to one core",
         "python-threads": "OCH on 1 MiB: two threads against one",
+        "python-token": "one token for 32 bytes a call, against Fernet",
     }
-    rows = [
-        [
-            labels[name],
-            *(figures(side, 0) for side in zip(*result["nanoseconds"], strict=True)),
-            figure(result["ratio"]),
-        ]
-        for name, result in results.items()
-    ]
+    rows, typed = [], []
+    for name, result in results.items():
+        times = [figures(side, 0) for side in zip(*result["nanoseconds"], strict=True)]
+        if name in labels:
+            rows.append([labels[name], *times, figure(result["ratio"])])
+        else:
+            cost = max(ours / peer for ours, peer in result["nanoseconds"])
+            typed.append([f"`{name.removeprefix('python-typed-')}`", *times, figure(cost)])
     peer = f"peer (`cryptography` {version('cryptography')})"
-    return {"python": table(["ns for one value", "ours", peer, "ratio"], rows)}
+    return {
+        "python": table(["ns for one value", "ours", peer, "ratio"], rows),
+        "python-typed": table(["ns for one value", "typed", "bytes", "cost"], typed),
+    }
