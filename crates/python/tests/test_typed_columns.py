@@ -403,6 +403,14 @@ def test_reencrypting_gives_the_new_key_and_padding_in_the_form_that_came(pad_to
     assert new.decrypt_column(pa.array(["x" * 80]), errors="null").null_count == 1
 
 
+def test_a_value_of_a_wrong_form_is_not_encrypted_again():
+    sealed = typed("list[bytes]", 8).encrypt_column(pa.array([[b"a", None], [b"\xff"]]))
+    records = typed("list[text]", 32)
+    assert records.reencrypt_column(sealed[:1]).to_pylist() == [records.encrypt(["a", None])]
+    with pytest.raises(RejectedError, match=r"row 1: .*not UTF-8"):
+        records.reencrypt_column(sealed)
+
+
 def test_a_long_column_in_uneven_chunks():
     draw, rows = random.Random(1), 71_000
     words = [None, "", "é", "word " * 5]

@@ -8,12 +8,13 @@ use std::sync::{Mutex, PoisonError};
 
 use sealwright::record::{self, Batch, Encoding, Type};
 use sealwright::{Error, Result};
+use zeroize::Zeroizing;
 
 use super::failure::{Failure, Fault};
 use super::group::{GROUP, Group, Scratches};
 use super::workers::{self, PART, Pulse, pieces};
-use super::{Action, Job};
-use crate::arrow::{Column, Piece, Target};
+use super::{Action, Job, as_type};
+use crate::arrow::{Column, Piece, Target, no_memory};
 use crate::error::OrRaise;
 
 impl Job<'_> {
@@ -93,12 +94,22 @@ impl Opened<'_> {
     }
 
     fn reseal(mut self, encoding: Encoding, piece: &mut Piece) -> Result<(), Failure> {
-        let (mut bytes, mut ends) = (Vec::new(), vec![0]);
+        // A value has one form, so its bytes stay and only the padding changes.
+        let raw = as_type(encoding, Type::BYTES)?;
+        let lens = self
+            .batch
+            .iter()
+            .flatten()
+            .map(|it| raw.message_len(it.len(), 0));
+        // The caller never gets this plaintext, so it must not grow and leave a copy.
+        let (mut bytes, mut ends) = (Zeroizing::new(Vec::new()), vec![0]);
+        (bytes.try_reserve_exact(lens.fold(0, usize::saturating_add))).map_err(|_| no_memory())?;
         // A bad row fails the whole column, so there is then a message for each pair.
         self.each(
             &mut Piece::new(&Target::usual(Type::BYTES, false)?),
             |message, _| {
-                encoding.encode(&encoding.decode(message)?, &mut bytes)?;
+                encoding.decode_each(message, |_| Ok(()))?;
+                raw.encode(&raw.decode(message)?, &mut bytes)?;
                 ends.push(bytes.len());
                 Ok(())
             },

@@ -72,10 +72,7 @@ pub fn apply<'py>(
     let mut encoding = records.encoding().unwrap_or(Type::BYTES.into());
     let action = match (action, encoding.value_type()) {
         (Action::Decrypt { text: true }, Type::BYTES) | (Action::Decrypt { .. }, Type::TEXT) => {
-            let padded = encoding
-                .pad_to()
-                .map(|unit| Encoding::padded(Type::TEXT, unit));
-            encoding = padded.unwrap_or(Ok(Type::TEXT.into())).or_raise()?;
+            encoding = as_type(encoding, Type::TEXT)?;
             Action::Decrypt { text: true }
         }
         (Action::Decrypt { text: true }, kind) => {
@@ -116,6 +113,14 @@ pub fn apply<'py>(
     let result = py.detach(|| stack::with_room(|| job.run(encoding, target.as_ref())));
     let result = result.map_err(|failure| failure.exception(py))?;
     call_function(py, (HELPERS, "like"), (column, result, arrow_type))
+}
+
+/// The padding of `encoding`, for values of the type `kind`.
+fn as_type(encoding: Encoding, kind: Type) -> PyResult<Encoding> {
+    match encoding.pad_to() {
+        Some(unit) => Encoding::padded(kind, unit).or_raise(),
+        None => Ok(kind.into()),
+    }
 }
 
 fn ids<'a>(records: &Records, ad: Option<&'a Bound<'_, PyAny>>, rows: usize) -> PyResult<Ids<'a>> {
