@@ -212,10 +212,7 @@ pub unsafe extern "C" fn sealwright_typed_reseal(
         let out = call.out(out, out_capacity, out_len)?;
         let (ad, record) = (call.input(ad, ad_len)?, call.input(record, record_len)?);
         let typed = handle(typed)?;
-        // A list's elements take up to 12 times their encoding, in a vector that doubles.
-        let resealed = typed
-            .ready_for(record.len().saturating_mul(8))?
-            .reseal(ad, record);
+        let resealed = typed.ready_for(record.len())?.reseal(ad, record);
         out.put(&resealed.map_err(|error| typed.explain(record, error))?)
     })
 }

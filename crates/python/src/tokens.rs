@@ -60,12 +60,14 @@ impl Tokens {
         let data = run(py, token.len() + ad.len(), || {
             self.0.open(ad, token, max_age.map(|age| age.0))
         });
-        let explain = |error| match (error, self.0.missing_key(token)) {
-            (Error::Rejected, Some(id)) => {
+        let missing =
+            |error: &Error| matches!(error, Error::Rejected).then(|| self.0.missing_key(token))?;
+        let explain = |error| match missing(&error) {
+            Some(id) => {
                 let reason = format!("the token names key {id}, which is not in the keyring");
                 unknown_key(id, reason)
             }
-            (error, _) => error.exception(),
+            None => error.exception(),
         };
         to_bytes(py, &Snapshot::from(data.map_err(explain)?))
     }
