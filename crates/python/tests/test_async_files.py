@@ -415,6 +415,8 @@ async def test_mistakes_are_named(keyring):
     for mode in ("rb", "wb"):
         with pytest.raises(sealwright.UsageError, match="pipe"):
             await aopen("pipe", mode, keyring).__aenter__()
+        with pytest.raises(sealwright.UsageError, match="pipe"):
+            await aopen(f"file://{os.path.abspath('pipe')}", mode, keyring).__aenter__()
         with pytest.raises(TypeError, match="not int"):
             await aopen(3, mode, keyring).__aenter__()
     with pytest.raises(TypeError, match="unexpected keyword argument 'pad'"):

@@ -118,6 +118,7 @@ def _reader(
     file: Any, keys: list[Key | Keyring], context: str | ReadableBuffer, options: dict[str, Any]
 ) -> AsyncReader:
     def start(source: Any = file) -> Any:
+        source = locate(source, options.pop("storage_options", None))
         refuse_pipe(source)
         return reading(source, keys, context, **options)
 
@@ -144,8 +145,9 @@ def _writer(
     storage_options, layout = options.pop("storage_options", None), take_layout(options)
 
     def target() -> Any:
-        refuse_pipe(file)
-        return target_of(file, overwrite, storage_options)
+        place = locate(file, storage_options)
+        refuse_pipe(place)
+        return target_of(place, overwrite, None)
 
     sink: ToFile | ToStream
     if stream := Outgoing.of(file):
