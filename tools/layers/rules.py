@@ -18,6 +18,7 @@ class Stack:
 CRATES = {
     "crates/cli": {"crates/sealwright"},
     "crates/ffi": {"crates/sealwright"},
+    "crates/js": {"crates/sealwright"},
     "crates/python": {"crates/sealwright"},
     "crates/sealwright": {"crates/core"},
     "crates/core": set(),
@@ -33,7 +34,7 @@ LIBRARY = Stack(
     (),
     [
         "error",
-        "platform buffer threads backend",
+        "platform buffer threads backend win32",
         "derive text",
         "random output intermac",
         "keys",
@@ -82,6 +83,8 @@ UNSAFE = (
     "crates/core/src/backend/",
     "crates/ffi/",
     "crates/python/",
+    "crates/sealwright/src/win32.rs",
     "crates/cli/src/inherited.rs",
+    "crates/cli/src/windows/calls.rs",
 )
 """Where `unsafe` may stand."""

@@ -34,7 +34,8 @@
 //! | `ring` | off | faster AES-GCM for a [`channel`]; needs a C compiler |
 //! | `tokio` | off | `channel::tokio`: channels over tokio streams |
 
-#![forbid(unsafe_code)]
+#![cfg_attr(not(windows), forbid(unsafe_code))]
+#![cfg_attr(windows, deny(unsafe_code))]
 #![warn(clippy::missing_errors_doc, missing_debug_implementations)]
 
 mod backend;
@@ -52,6 +53,8 @@ mod random;
 pub mod record;
 mod text;
 mod threads;
+#[cfg(windows)]
+mod win32;
 
 pub use aead;
 #[cfg(feature = "_conformance")]

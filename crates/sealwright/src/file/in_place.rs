@@ -57,6 +57,9 @@ impl Decryptor {
             stopped: None,
         };
         rewrite(&mut input, &mut output).map_err(|error| input.stopped.map_or(error, Error::Io))?;
+        // Windows cannot always replace an open file in one step.
+        #[cfg(windows)]
+        drop(input.file);
         output.sync()?;
         self.interrupt.check()?;
         output.commit()?;

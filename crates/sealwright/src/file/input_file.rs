@@ -24,7 +24,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 #[derive(Debug)]
 pub struct InputFile {
     file: File,
-    before: Metadata,
+    /// `None` for a pipe or a device on Windows.
+    before: Option<Metadata>,
 }
 
 impl InputFile {
@@ -33,7 +34,11 @@ impl InputFile {
     /// # Errors
     /// If the file's metadata cannot be read.
     pub fn new(file: File) -> io::Result<Self> {
-        let before = file.metadata()?;
+        #[cfg(windows)]
+        if !winapi_util::file::typ(&file)?.is_disk() {
+            return Ok(Self { file, before: None });
+        }
+        let before = Some(file.metadata()?);
         Ok(Self { file, before })
     }
 
@@ -44,7 +49,10 @@ impl InputFile {
 
     /// For when a read has found the end.
     fn has_shrunk(&mut self) -> io::Result<bool> {
-        let (before, now) = (&self.before, self.file.metadata()?);
+        let Some(before) = self.before.as_ref().filter(|before| before.is_file()) else {
+            return Ok(false);
+        };
+        let now = self.file.metadata()?;
         // Files in /proc and /sys state lengths that they do not have, but always the same ones.
         if (now.len(), now.modified().ok()) == (before.len(), before.modified().ok()) {
             return Ok(false);
@@ -58,7 +66,7 @@ impl InputFile {
 impl Read for InputFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.file.read(buffer)?;
-        if count == 0 && !buffer.is_empty() && self.before.is_file() && self.has_shrunk()? {
+        if count == 0 && !buffer.is_empty() && self.has_shrunk()? {
             return Err(io::Error::other("the file shrank while it was being read"));
         }
         Ok(count)
@@ -67,6 +75,10 @@ impl Read for InputFile {
 
 impl Seek for InputFile {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        // Windows lets a seek on those succeed, and does nothing.
+        if self.before.is_none() {
+            return Err(io::ErrorKind::NotSeekable.into());
+        }
         self.file.seek(to)
     }
 }

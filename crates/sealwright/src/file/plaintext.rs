@@ -33,6 +33,8 @@ pub(super) fn if_seekable(position: io::Result<u64>) -> io::Result<Option<u64>> 
     use io::ErrorKind::{InvalidInput, NotSeekable, Unsupported};
     match position {
         Err(error) if matches!(error.kind(), NotSeekable | Unsupported | InvalidInput) => Ok(None),
+        // `ERROR_INVALID_FUNCTION`
+        Err(error) if cfg!(windows) && error.raw_os_error() == Some(1) => Ok(None),
         position => position.map(Some),
     }
 }
@@ -43,6 +45,14 @@ pub(super) fn extent(input: &mut impl Seek, base: Option<u64>) -> io::Result<Opt
         Some(base) => Ok(if_seekable(input.seek(SeekFrom::End(0)))?.map(|end| (base, end))),
         None => Ok(None),
     }
+}
+
+/// On Windows a seek on a pipe can succeed. The pipe then shows by not having moved past the header.
+fn extent_after_header(input: &mut impl Seek, base: Option<u64>) -> io::Result<Option<(u64, u64)>> {
+    if cfg!(windows) && base.is_some() && if_seekable(input.stream_position())? == base {
+        return Ok(None);
+    }
+    extent(input, base)
 }
 
 impl Decryptor {
@@ -78,7 +88,7 @@ impl Decryptor {
         let (header, mut input) = detected.ours()?;
         let Unlocked { cipher, info, .. } = self.unlock(&header, input.is_armored())?;
         let extent = match &mut input {
-            Input::Binary(inner) => extent(inner, base)?,
+            Input::Binary(inner) => extent_after_header(inner, base)?,
             Input::Armored(_) => None,
         };
         Ok(Plaintext(match (input, extent) {
@@ -99,7 +109,9 @@ impl Decryptor {
         let (header, mut input) = AgeInput::open(detected)?;
         let key = self.unlock_age(&header)?;
         let extent = match &mut input {
-            AgeInput::Binary(buffered) => extent(buffered.get_mut().get_mut().1, base)?,
+            AgeInput::Binary(buffered) => {
+                extent_after_header(buffered.get_mut().get_mut().1, base)?
+            }
             AgeInput::Armored(_) => None,
         };
         Ok(match (input, extent) {

@@ -5,7 +5,6 @@ mod stored;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{self, Path, PathBuf};
 
@@ -14,7 +13,7 @@ use serde_json::{Value, json};
 use self::lines::Lines;
 use self::stored::{Stored, Text, check_room};
 use crate::file::{Decryptor, Locked, Slot};
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::{Error, KeyId, Keyring, Lock, Result};
 
 /// A keyring's file, plain or locked.
@@ -63,7 +62,7 @@ impl KeyringFile {
     /// # Errors
     /// [`Error::Io`], and [`Error::BadKey`] if it is no keyring of either kind.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let file = File::open(&path)?;
+        let file = output::open_to_read(path.as_ref())?;
         Self::unread(Some(path.as_ref()))?.fill(file)
     }
 

@@ -1,5 +1,6 @@
 //! What the new version of a file inherits: owner, permissions and extended attributes.
 
+#[cfg(not(windows))]
 use std::fs::File;
 use std::io;
 
@@ -24,7 +25,7 @@ pub(super) fn copy(old: &File, new: &File, private: bool) -> io::Result<()> {
     const OTHERS: u32 = 0o007;
 
     // These need the right to write, which the next steps may take away.
-    #[cfg(target_os = "linux")]
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
     extended::copy_others(old, new)?;
 
     let (wanted, made) = (old.metadata()?, new.metadata()?);
@@ -54,27 +55,30 @@ pub(super) fn copy(old: &File, new: &File, private: bool) -> io::Result<()> {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(not(any(unix, windows)))]
 pub(super) fn copy(old: &File, new: &File, _private: bool) -> io::Result<()> {
     if_possible(new.set_permissions(old.metadata()?.permissions()))
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", target_vendor = "apple"))]
 mod extended {
     use std::fs::File;
     use std::io;
 
-    use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
-    use rustix::io::Errno;
+    use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
 
-    use super::{durable, if_possible};
+    use super::if_possible;
     use crate::buffer::Buffer;
 
     const ACCESS_LIST: &[u8] = b"system.posix_acl_access";
     /// These vouch for the old contents.
+    #[cfg(target_os = "linux")]
     const STALE: [&[u8]; 3] = [b"security.capability", b"security.evm", b"security.ima"];
+    /// These hold the old contents, if the file system has compressed them.
+    #[cfg(target_vendor = "apple")]
+    const STALE: [&[u8]; 2] = [b"com.apple.decmpfs", b"com.apple.ResourceFork"];
 
-    /// Room for any value, and for any list of names.
+    /// Room for any value, and for any list of names, on Linux.
     fn room() -> io::Result<Buffer> {
         Ok(Buffer::try_zeros(1 << 16).ok_or(io::ErrorKind::OutOfMemory)?)
     }
@@ -89,6 +93,11 @@ mod extended {
             if !name.is_empty() && name != ACCESS_LIST && !STALE.contains(&name) {
                 let copied = fgetxattr(old, name, &mut *value)
                     .and_then(|len| fsetxattr(new, name, &value[..len], XattrFlags::empty()));
+                // macOS has longer values, and lists some that it will not give.
+                #[cfg(target_vendor = "apple")]
+                if let Err(rustix::io::Errno::RANGE | rustix::io::Errno::NOATTR) = copied {
+                    continue;
+                }
                 if_possible(copied.map_err(io::Error::from))?;
             }
         }
@@ -96,7 +105,13 @@ mod extended {
     }
 
     /// Returns whether `new` now has the list of `old`, or like it has none.
+    #[cfg(target_os = "linux")]
     pub(super) fn copy_access_list(old: &File, new: &File) -> io::Result<bool> {
+        use rustix::fs::fremovexattr;
+        use rustix::io::Errno;
+
+        use super::durable;
+
         let mut list = room()?;
         let copied = match fgetxattr(old, ACCESS_LIST, &mut *list) {
             Ok(len) => fsetxattr(new, ACCESS_LIST, &list[..len], XattrFlags::empty()),

@@ -19,20 +19,38 @@
 
 mod attributes;
 mod durable;
+#[cfg(not(windows))]
 mod original;
 mod place;
 mod shared;
 mod staged;
+#[cfg(windows)]
+mod windows;
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::durable::Late;
+#[cfg(not(windows))]
 use self::original::Original;
 pub use self::staged::Canceller;
 use self::staged::Staged;
+#[cfg(windows)]
+use self::windows::Original;
 use crate::{Error, Result};
+
+const NOT_REGULAR: &str = "only a regular file can be replaced";
+const REPLACED: &str = "another program replaced the file meanwhile; its version is kept";
+const CHANGED: &str = "another program changed the file meanwhile; its version is kept";
+
+/// Opens a file of keys, which another process may be replacing.
+pub(crate) fn open_to_read(path: &Path) -> io::Result<File> {
+    #[cfg(windows)]
+    return windows::open_to_read(path);
+    #[cfg(not(windows))]
+    File::open(path)
+}
 
 /// Waits until no replacement of the file at `path` is under way.
 ///
@@ -40,18 +58,13 @@ use crate::{Error, Result};
 /// end the wait. Whatever else is wrong with the file is left for `replace` to report.
 ///
 /// # Errors
-/// One of kind `Interrupted` if a signal was handled, and no other.
+/// One of kind `Interrupted` if a signal was handled, and no other. Windows has no signal that ends a
+/// wait, so there it comes five times a second.
 pub fn wait_for(path: impl AsRef<Path>) -> io::Result<()> {
-    let wait = || {
-        let file = File::open(&path)?;
-        file.lock_shared()?;
-        // A child that was forked meanwhile shares the lock, so closing would not release it.
-        file.unlock()
-    };
-    match path.as_ref().is_file().then(wait) {
-        Some(Err(error)) if error.kind() == io::ErrorKind::Interrupted => Err(error),
-        _ => Ok(()),
-    }
+    #[cfg(windows)]
+    return windows::wait_for(path.as_ref());
+    #[cfg(not(windows))]
+    original::wait_for(path.as_ref())
 }
 
 /// How to open an [`Output`].
@@ -130,6 +143,7 @@ impl Options {
 /// On Linux it has no name until the commit, which gives it a hidden one, `.sealwright-…`, for a
 /// sync and a rename. Elsewhere, and on file systems without `O_TMPFILE`, it has that name from the
 /// start. A killed process can leave the hidden file behind; see [`canceller`](Self::canceller).
+/// Windows removes it with the process, except on a share and during the commit.
 /// Writes are not buffered.
 #[derive(Debug)]
 #[must_use = "an output is discarded unless it is committed"]
@@ -168,20 +182,23 @@ impl Output {
 
     /// Starts a new version of an existing file, and returns the present version to read from.
     ///
-    /// The new version keeps the permissions, the owner and on Linux the extended attributes, as far
-    /// as the process and the file system allow. Where there are locks, the call waits until other
-    /// replacements of the file have ended. If something else replaces or changes the file
-    /// meanwhile, [`commit`](Self::commit) fails and keeps that version.
+    /// The new version keeps the permissions, the owner and the attributes, as far as the process
+    /// and the file system allow. Where there are locks, the call waits until other replacements of
+    /// the file have ended. If something else replaces or changes the file meanwhile,
+    /// [`commit`](Self::commit) fails and keeps that version.
+    ///
+    /// On Windows, close the present version before the commit: FAT and shares cannot replace an open
+    /// file in one step.
     ///
     /// # Errors
     /// [`Error::Usage`] if it is no regular file, and [`Error::Io`].
     pub fn replace(path: impl AsRef<Path>) -> Result<(File, Self)> {
-        let target = place::resolve(path.as_ref())?;
-        if !target.metadata()?.is_file() {
-            return Err(Error::Usage("only a regular file can be replaced"));
+        #[cfg(windows)]
+        if windows::place::is_device(path.as_ref()) {
+            return Err(Error::Usage(NOT_REGULAR));
         }
-        let original = Original::lock(&target)?;
-        let present = original.file().try_clone()?;
+        let target = place::resolve(path.as_ref())?;
+        let (present, original) = Original::open(&target)?;
         let (file, staged) = Staged::beside(target)?;
         let mut output = Self::new(file, Some(staged), Options::new().overwrite(true));
         output.replaced = Some(Box::new(original));
@@ -237,7 +254,7 @@ impl Output {
     fn note_sync(&mut self, result: io::Result<()>) -> Result<()> {
         match result {
             // Pipes and most devices have nothing to sync.
-            Err(error) if self.staged.is_some() || place::is_storage(&self.file.metadata()?) => {
+            Err(error) if self.staged.is_some() || place::is_stored(&self.file)? => {
                 self.damaged = true;
                 Err(error.into())
             }

@@ -8,8 +8,22 @@ use std::path::Path;
 use same_file::Handle;
 
 use super::durable::{self, Late};
-use super::{attributes, place};
+use super::{CHANGED, NOT_REGULAR, REPLACED, attributes, place};
+use crate::Error;
 use crate::platform::Process;
+
+pub(super) fn wait_for(path: &Path) -> io::Result<()> {
+    let wait = || {
+        let file = File::open(path)?;
+        file.lock_shared()?;
+        // A child that was forked meanwhile shares the lock, so closing would not release it.
+        file.unlock()
+    };
+    match path.is_file().then(wait) {
+        Some(Err(error)) if error.kind() == io::ErrorKind::Interrupted => Err(error),
+        _ => Ok(()),
+    }
+}
 
 #[derive(Debug)]
 pub(super) struct Original {
@@ -25,7 +39,15 @@ pub(super) struct Original {
 
 impl Original {
     /// Opens the file at `path`, once other replacements of it have ended.
-    pub(super) fn lock(path: &Path) -> io::Result<Self> {
+    pub(super) fn open(path: &Path) -> Result<(File, Self), Error> {
+        if !path.metadata()?.is_file() {
+            return Err(Error::Usage(NOT_REGULAR));
+        }
+        let original = Self::lock(path)?;
+        Ok((original.file().try_clone()?, original))
+    }
+
+    fn lock(path: &Path) -> io::Result<Self> {
         loop {
             // NFS grants the lock to writers only; elsewhere a read-only file can be locked too.
             let writable = File::options().read(true).write(true).open(path);
@@ -45,7 +67,7 @@ impl Original {
         }
     }
 
-    pub(super) fn file(&self) -> &File {
+    fn file(&self) -> &File {
         self.handle.as_file()
     }
 
@@ -64,13 +86,11 @@ impl Original {
     pub(super) fn check(&self, path: &Path) -> io::Result<()> {
         let current = Handle::from_path(path)?;
         if current != self.handle {
-            let reason = "another program replaced the file meanwhile; its version is kept";
-            return Err(io::Error::other(reason));
+            return Err(io::Error::other(REPLACED));
         }
         let now = current.as_file().metadata()?;
         if self.was_written(&now) || change_time(&now) != change_time(&self.before) {
-            let reason = "another program changed the file meanwhile; its version is kept";
-            return Err(io::Error::other(reason));
+            return Err(io::Error::other(CHANGED));
         }
         Ok(())
     }

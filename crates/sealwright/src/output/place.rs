@@ -1,10 +1,14 @@
 //! What a path leads to.
 
-use std::fs::{self, File, Metadata};
+use std::fs;
+#[cfg(not(windows))]
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::shared;
+#[cfg(windows)]
+pub(super) use super::windows::place::{is_name_of, is_same, is_stored, open_direct};
 
 /// As many symbolic links in a row as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -24,6 +28,9 @@ pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
                 shared::check(&path)?;
                 path = parent.join(next);
             }
+            #[cfg(windows)]
+            Err(_) => return super::windows::place::true_path(parent, name),
+            #[cfg(not(windows))]
             Err(_) => return Ok(fs::canonicalize(parent)?.join(name)),
         }
     }
@@ -32,6 +39,7 @@ pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
 
 /// Whether both paths lead to the same stored bytes, or would once they exist. Reading and writing
 /// one terminal or `/dev/null` destroys nothing, so those never count.
+#[cfg(not(windows))]
 pub(super) fn is_same(a: &Path, b: &Path) -> bool {
     match (a.metadata(), b.metadata()) {
         // Unlike `same_file`, this needs no permission to read either file.
@@ -48,6 +56,7 @@ pub(super) fn is_same(a: &Path, b: &Path) -> bool {
 }
 
 /// Whether `path` itself names the open `file`.
+#[cfg(not(windows))]
 pub(super) fn is_name_of(path: &Path, file: &File) -> io::Result<bool> {
     #[cfg(unix)]
     let same = path.symlink_metadata().and_then(|named| {
@@ -65,7 +74,13 @@ pub(super) fn is_name_of(path: &Path, file: &File) -> io::Result<bool> {
 }
 
 /// Whether the file keeps what is written to it.
-pub(super) fn is_storage(metadata: &Metadata) -> bool {
+#[cfg(not(windows))]
+pub(super) fn is_stored(file: &File) -> io::Result<bool> {
+    Ok(is_storage(&file.metadata()?))
+}
+
+#[cfg(not(windows))]
+fn is_storage(metadata: &Metadata) -> bool {
     #[cfg(unix)]
     if std::os::unix::fs::FileTypeExt::is_block_device(&metadata.file_type()) {
         return true;
@@ -74,6 +89,7 @@ pub(super) fn is_storage(metadata: &Metadata) -> bool {
 }
 
 /// Opens `path` if it is not something that a rename could replace.
+#[cfg(not(windows))]
 pub(super) fn open_direct(path: &Path) -> io::Result<Option<File>> {
     let metadata = match path.metadata() {
         Ok(metadata) => metadata,

@@ -1,17 +1,22 @@
 //! The temporary file behind an output, and the step that gives it its name.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use tempfile::TempPath;
 
+use super::Original;
 use super::durable::{self, Late};
-use super::original::Original;
 use super::place::{self, directory};
+#[cfg(windows)]
+use super::windows::Hidden;
 use crate::platform::Process;
 use crate::{Error, Result};
+
+#[cfg(not(windows))]
+type Hidden = TempPath;
 
 #[derive(Debug)]
 enum State {
@@ -19,7 +24,7 @@ enum State {
     #[cfg(target_os = "linux")]
     Unnamed,
     /// The file has a hidden name, which is removed when this is dropped.
-    Named(TempPath),
+    Named(Hidden),
     /// Committed or cancelled.
     Over,
 }
@@ -33,7 +38,7 @@ pub(super) struct Staged {
 }
 
 impl Staged {
-    /// Makes a file with mode 0600 in the directory of `target`, an absolute path.
+    /// Makes a file for its owner alone in the directory of `target`, an absolute path.
     pub(super) fn beside(target: PathBuf) -> io::Result<(File, Self)> {
         #[cfg(target_os = "linux")]
         if let Some(file) = unnamed::create(directory(&target)) {
@@ -43,6 +48,9 @@ impl Staged {
     }
 
     fn named(target: PathBuf) -> io::Result<(File, Self)> {
+        #[cfg(windows)]
+        let (file, name) = Hidden::beside(&target)?;
+        #[cfg(not(windows))]
         let (file, name) = hidden_name(&target, create_private)?;
         Ok((file, Self::new(target, State::Named(name))))
     }
@@ -79,21 +87,10 @@ impl Staged {
             State::Named(name) => (file, name),
             State::Over => return Err(io::Error::other("the output was cancelled").into()),
         };
-        original.map_or(Ok(()), |original| original.pass_on(&file))?;
-        // btrfs records nothing for a file that is synced without a name. After a crash, the target
-        // would be empty.
-        durable::sync_file(&file)?;
-
-        let replaces = overwrite && target.symlink_metadata().is_ok();
-        original.map_or(Ok(()), |original| original.check(target))?;
-        if overwrite {
-            name.persist(target)
-                .or_else(|failed| settle(&file, target, failed.error))?;
-        } else {
-            rename_new(&file, name, target)?;
-        }
+        let replaces = persist(&file, name, target, overwrite, original)?;
 
         let synced = durable::sync_name(&file, directory(target));
+        #[cfg(not(windows))]
         original.map_or(Ok(()), |original| original.rescue(target))?;
         Ok(synced.map_err(|source| Late {
             outcome: if replaces {
@@ -116,7 +113,47 @@ impl Drop for Staged {
     }
 }
 
+/// Syncs `file` and gives it the name `target`. Returns whether another file had that.
+#[cfg(not(windows))]
+fn persist(
+    file: &File,
+    name: Hidden,
+    target: &Path,
+    overwrite: bool,
+    original: Option<&Original>,
+) -> Result<bool> {
+    original.map_or(Ok(()), |original| original.pass_on(file))?;
+    // btrfs records nothing for a file that is synced without a name. After a crash, the target
+    // would be empty.
+    durable::sync_file(file)?;
+
+    let replaces = overwrite && target.symlink_metadata().is_ok();
+    original.map_or(Ok(()), |original| original.check(target))?;
+    if overwrite {
+        name.persist(target)
+            .or_else(|failed| settle(file, target, failed.error))?;
+    } else {
+        rename_new(file, name, target)?;
+    }
+    Ok(replaces)
+}
+
+#[cfg(windows)]
+fn persist(
+    file: &File,
+    name: Hidden,
+    target: &Path,
+    overwrite: bool,
+    original: Option<&Original>,
+) -> Result<bool> {
+    let replaces = overwrite && target.symlink_metadata().is_ok();
+    (name.persist(file, target, overwrite, original))
+        .or_else(|error| settle(file, target, error))?;
+    Ok(replaces)
+}
+
 /// Renames `name` to `target` unless that exists.
+#[cfg(not(windows))]
 fn rename_new(file: &File, name: TempPath, target: &Path) -> Result<()> {
     let name = match name.persist_noclobber(target) {
         Err(failed) if durable::is_refused(&failed.error) => failed.path,
@@ -131,7 +168,7 @@ fn rename_new(file: &File, name: TempPath, target: &Path) -> Result<()> {
         .as_ref()
         .is_err_and(|error| !error.output_was_committed())
     {
-        let _ = fs::remove_file(target);
+        let _ = std::fs::remove_file(target);
     }
     renamed
 }
@@ -157,6 +194,7 @@ fn refusal(error: io::Error) -> Error {
     }
 }
 
+#[cfg(not(windows))]
 fn create_private(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     options.write(true).create_new(true);
@@ -174,7 +212,7 @@ impl Canceller {
     pub(super) const IDLE: Self = Self(Weak::new());
 
     /// Removes the temporary file and makes any later commit fail. A commit that has begun
-    /// finishes first.
+    /// finishes first. Windows may list the file until the output is dropped or the process ends.
     pub fn cancel(&self) {
         if let Some(state) = self.0.upgrade() {
             *lock(&state) = State::Over;
@@ -187,7 +225,7 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
 }
 
 /// Calls `create` with fresh hidden names beside `target` until one is free.
-fn hidden_name<T>(
+pub(super) fn hidden_name<T>(
     target: &Path,
     create: impl FnMut(&Path) -> io::Result<T>,
 ) -> io::Result<(T, TempPath)> {
@@ -291,6 +329,7 @@ mod tests {
         assert_only_target(&directory, "old");
     }
 
+    #[cfg(not(windows))]
     #[test]
     fn a_rename_that_took_effect_is_a_success_whatever_it_reported() {
         for overwrite in [false, true] {
@@ -305,7 +344,8 @@ mod tests {
 
     #[test]
     fn dropping_removes_a_named_file() {
-        let (directory, _file, staged) = start();
+        let (directory, file, staged) = start();
+        drop(file);
         let _outliving = staged.canceller();
         drop(staged);
         assert_only_target(&directory, "old");
@@ -315,7 +355,9 @@ mod tests {
     fn cancelling_removes_a_named_file() {
         let (directory, file, staged) = start();
         staged.canceller().cancel();
+        #[cfg(not(windows))]
         assert_only_target(&directory, "old");
         assert!(staged.commit(file, true, None).is_err());
+        assert_only_target(&directory, "old");
     }
 }

@@ -2,7 +2,6 @@
 
 #![allow(deprecated)]
 
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -15,10 +14,11 @@ use sealwright::{Error, Identity, Recipient};
 use crate::common::*;
 
 /// A new private key and its recipient.
+#[cfg(unix)]
 fn ssh_key(kind: &str, passphrase: &str) -> (String, Recipient) {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("id");
-    let mut command = Command::new("ssh-keygen");
+    let mut command = std::process::Command::new("ssh-keygen");
     command.args([
         "-q", "-a", "1", "-b", "2048", "-C", "", "-t", kind, "-N", passphrase, "-f",
     ]);
@@ -43,6 +43,7 @@ fn counting(text: impl AsRef<[u8]>) -> (Identity, impl Fn() -> usize) {
     (identity.unwrap(), move || count.load(Ordering::Relaxed))
 }
 
+#[cfg(unix)]
 #[test]
 fn a_locked_ssh_key_is_unlocked_once_and_only_for_its_own_slot() {
     for kind in ["ed25519", "rsa"] {
@@ -149,6 +150,7 @@ fn rsa_keys_with_absurd_numbers_are_refused() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_header_can_ask_for_only_a_few_rsa_operations() {
     let (private, recipient) = ssh_key("rsa", "");

@@ -27,5 +27,8 @@ mod signed;
 mod signers;
 mod slot_edits;
 mod slots;
+#[cfg_attr(windows, path = "windows/ssh.rs")]
 mod ssh;
 mod streams;
+#[cfg(windows)]
+mod windows;

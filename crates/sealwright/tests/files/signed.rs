@@ -2,14 +2,18 @@
 
 use std::io::{Cursor, Write};
 
+#[cfg(unix)]
+use sealwright::SigningKey;
 use sealwright::file::{Decryptor, Encryptor, Format, inspect};
 use sealwright::flex::{Mode, Permutation};
-use sealwright::{Error, ErrorKind, Identity, SigningKey};
+use sealwright::{Error, ErrorKind, Identity};
 
 use crate::common::*;
+#[cfg(unix)]
 use crate::insider::Parts;
 use crate::ssh::Person;
 
+#[cfg(unix)]
 #[test]
 fn every_kind_of_key_signs_and_ssh_keygen_accepts_the_signature() {
     for (kind, bits) in [
@@ -194,6 +198,7 @@ fn rewrap_keeps_the_signature_and_rekey_never_drops_or_launders_it_unasked() {
     assert!(matches!(signer_of(&dropped, &alice), Err(Error::Unsigned)));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_locked_key_signs_once_it_is_unlocked() {
     for cipher in [
@@ -246,6 +251,7 @@ fn the_wait_for_an_agent_that_takes_no_connection_can_be_ended() {
     assert!(matches!(error, Error::Io(it) if it.kind() == std::io::ErrorKind::Interrupted));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_key_is_read_as_people_save_it_or_refused_with_the_cause() {
     let person = Person::new();

@@ -3,6 +3,7 @@
 use sealwright::{Error, Signers};
 
 use crate::common::*;
+#[cfg(unix)]
 use crate::insider::Parts;
 use crate::ssh::Person;
 
@@ -13,6 +14,7 @@ fn verdict(list: impl AsRef<[u8]>, file: &[u8]) -> Result<String, String> {
     Ok(reader.info().signer().unwrap().name().into())
 }
 
+#[cfg(unix)]
 #[test]
 fn a_line_trusts_exactly_when_it_does_for_ssh_keygen() {
     let (person, other) = (Person::new(), Person::new());

@@ -63,6 +63,9 @@ pub(super) fn run<T>(
 #[cfg(unix)]
 fn input_of_plugin() -> io::Result<(Stdio, impl io::Write)> {
     let (theirs, ours) = std::os::unix::net::UnixStream::pair()?;
+    // Elsewhere `std` says so with each write.
+    #[cfg(target_vendor = "apple")]
+    rustix::net::sockopt::set_socket_nosigpipe(&ours, true)?;
     Ok((std::os::fd::OwnedFd::from(theirs).into(), ours))
 }
 

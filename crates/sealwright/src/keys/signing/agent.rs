@@ -22,8 +22,14 @@ const MAX_REPLY_LEN: usize = 256 << 10;
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// How often a wait looks whether to end.
-#[cfg(unix)]
-const TICK: Duration = Duration::from_millis(200);
+#[cfg(any(unix, windows))]
+const TICK: Duration = Duration::from_millis(if cfg!(windows) { 2 } else { 200 });
+
+/// Where the agent is if nothing names it.
+pub(super) const USUAL: Option<&str> = match cfg!(windows) {
+    true => Some(r"\\.\pipe\openssh-ssh-agent"),
+    false => None,
+};
 
 pub(super) struct Agent<'a, S> {
     stream: S,
@@ -51,7 +57,18 @@ pub(super) fn connect<'a>(
     Ok(Agent { stream, interrupt })
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
+pub(super) fn connect<'a>(
+    pipe: &Path,
+    interrupt: &'a Interrupt,
+) -> io::Result<Agent<'a, impl Read + Write + use<>>> {
+    let stream = patiently(interrupt, Instant::now() + PATIENCE, || {
+        super::pipe::Pipe::open(pipe, TICK)
+    })?;
+    Ok(Agent { stream, interrupt })
+}
+
+#[cfg(not(any(unix, windows)))]
 pub(super) fn connect<'a>(
     pipe: &Path,
     interrupt: &'a Interrupt,

@@ -197,6 +197,11 @@ fn time(text: &str) -> Result<i64> {
     let text = text.to_ascii_uppercase();
     let (digits, zone) = match text.strip_suffix('Z').or(text.strip_suffix("UTC")) {
         Some(digits) => (digits, TimeZone::UTC),
+        None if crate::platform::IS_WEB => {
+            return Err(Error::bad_key(
+                "WebAssembly knows no time zone, so a time must be in UTC and end in Z",
+            ));
+        }
         None => (&text[..], TimeZone::system()),
     };
     let is_sound =

@@ -97,7 +97,8 @@ impl SigningKey {
         Ok(unlocked)
     }
 
-    /// Names the agent's socket, in place of the variable `SSH_AUTH_SOCK`.
+    /// Names the agent's socket, in place of the variable `SSH_AUTH_SOCK`. On Windows it is a named
+    /// pipe, and without either it is that of the system's OpenSSH.
     #[must_use]
     pub fn agent(mut self, socket: impl Into<PathBuf>) -> Self {
         self.socket = Some(socket.into());
@@ -147,11 +148,18 @@ impl SigningKey {
         let find = || {
             let variable = || std::env::var_os("SSH_AUTH_SOCK").filter(|it| !it.is_empty());
             let socket = self.socket.clone().or_else(|| variable().map(Into::into));
-            let socket = socket.ok_or(Error::bad_key(
-                "only ssh-agent can sign with this key, and SSH_AUTH_SOCK is not set",
-            ))?;
+            let is_named = socket.is_some();
+            let unnamed = || {
+                Error::bad_key(
+                    "only ssh-agent can sign with this key, and SSH_AUTH_SOCK is not set",
+                )
+            };
+            let socket = socket
+                .or(agent::USUAL.map(Into::into))
+                .ok_or_else(unnamed)?;
             let mut agent = agent::connect(&socket, interrupt).map_err(|error| {
                 failed(match error.kind() {
+                    io::ErrorKind::NotFound if !is_named => return unnamed(),
                     io::ErrorKind::Interrupted => error,
                     _ => io::Error::other(format!("{}: {error}", socket.display())),
                 })

@@ -3,6 +3,8 @@
 mod agent;
 mod allowed;
 mod key;
+#[cfg(windows)]
+mod pipe;
 mod signature;
 mod signers;
 
