@@ -1,6 +1,10 @@
 //! The process and the clock: all that WebAssembly lacks, apart from files and threads.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
+
+/// Whether this is WebAssembly with no system under it, as in a browser. The standard library's
+/// calls for a process and a clock panic there, and no thread starts.
+pub(crate) const IS_WEB: bool = cfg!(all(target_family = "wasm", target_os = "unknown"));
 
 /// The process that something was made in. Its copy in a fork must not use nonces or release locks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,7 +12,7 @@ pub(crate) struct Process(u32);
 
 impl Process {
     pub(crate) fn current() -> Self {
-        Self(std::process::id())
+        Self(if IS_WEB { 0 } else { std::process::id() })
     }
 
     /// Whether the caller is this process, and not a fork of it.
@@ -48,6 +52,14 @@ impl Deadline {
 }
 
 /// How far the clock is from 1970.
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 pub(crate) fn since_epoch() -> Duration {
+    use std::time::{SystemTime, UNIX_EPOCH};
     (SystemTime::now().duration_since(UNIX_EPOCH)).unwrap_or_else(|early| early.duration())
+}
+
+/// How far JavaScript's clock is from 1970.
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub(crate) fn since_epoch() -> Duration {
+    Duration::from_millis(js_sys::Date::now().abs() as u64)
 }

@@ -15,6 +15,9 @@ pub(crate) fn cores() -> usize {
 /// How many of `wanted` new threads to start. One that starts with no memory left aborts the
 /// process, so under a limit such as `ulimit -v` there has to be room for all that it may take.
 pub(crate) fn affordable(wanted: usize) -> usize {
+    if crate::platform::IS_WEB {
+        return 0;
+    }
     let fits = |&count: &usize| has_room(count.saturating_mul(THREAD_SPACE));
     (1..=wanted).rev().find(fits).unwrap_or(0)
 }
@@ -54,6 +57,10 @@ pub(crate) fn in_pool<T: Send>(
     /// A stack, and small allocations without a heap of the thread's own.
     const LEAST_SPACE: usize = 4 << 20;
 
+    // Where no thread can start, rayon makes the caller its pool.
+    if crate::platform::IS_WEB {
+        return Ok(work());
+    }
     let mut count = affordable(wanted).max(1);
     if !has_room(LEAST_SPACE) {
         return Err(io::ErrorKind::OutOfMemory.into());

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import cliffs
 import intermac
+import javascript
 import papers
 import programs
 import schemes
@@ -36,6 +37,7 @@ SECTIONS: dict[str, Callable[[Lab], Blocks]] = {
     "command": programs.command,
     "tunnel": programs.tunnel,
     "python": programs.python,
+    "javascript": javascript.javascript,
     "scp": programs.scp,
     "intermac-scp": intermac.scp,
 }

@@ -1,0 +1,77 @@
+//! The library's errors, as `ts/native.ts` takes them.
+
+use js_sys::Array;
+use sealwright::file::Slot;
+use sealwright::{Error, ErrorKind, KeyId};
+use wasm_bindgen::JsValue;
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+/// It is thrown as an array of these three, once the module has returned.
+pub struct Failure {
+    class: &'static str,
+    message: String,
+    key: Option<KeyId>,
+}
+
+impl Failure {
+    /// For a record or a token, called `what`, that did not open.
+    pub fn of_sealed(error: Error, what: &str, missing_key: Option<KeyId>) -> Self {
+        let message = match (&error, missing_key) {
+            (Error::Rejected, None) => format!("the {what} is not authentic"),
+            (Error::Rejected, Some(id)) => {
+                return Self {
+                    class: "unknown key",
+                    message: format!("the {what} names key {id}, which is not in the keyring"),
+                    key: missing_key,
+                };
+            }
+            _ => error.to_string(),
+        };
+        Self {
+            message,
+            ..error.into()
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let key = match &error {
+            Error::NoKeyFits(slots) => slots.iter().find_map(|slot| match slot {
+                Slot::Key(id) => Some(*id),
+                _ => None,
+            }),
+            _ => None,
+        };
+        let class = match (&error, error.kind()) {
+            _ if key.is_some() => "unknown key",
+            (Error::Expired, _) => "expired",
+            (Error::WrongPassphrase, _) => "wrong passphrase",
+            (_, ErrorKind::Rejected) => "rejected",
+            (_, ErrorKind::Usage) => "usage",
+            (_, ErrorKind::Io) => "io",
+        };
+        let message = match error {
+            Error::NotSealwright(it) if it.starts_with("it is an age file") => {
+                "it is an age file; open it with age, or convert it with `sealwright rekey`".into()
+            }
+            Error::BadKey {
+                plugin: Some(name), ..
+            } => format!("the key needs the plugin {name}, and JavaScript cannot run one"),
+            _ => error.to_string(),
+        };
+        Self {
+            class,
+            message,
+            key,
+        }
+    }
+}
+
+impl From<Failure> for JsValue {
+    fn from(failure: Failure) -> Self {
+        let key = failure.key.map(|id| id.to_string());
+        Array::of3(&failure.class.into(), &failure.message.into(), &key.into()).into()
+    }
+}
