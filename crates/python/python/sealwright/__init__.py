@@ -13,9 +13,10 @@ from ._arguments import PassphraseCost, Wrapper
 from ._async_files import aopen
 from ._async_reader import AsyncReader
 from ._async_writer import AsyncWriter
+from ._backfill import Progress
 from ._ciphertext import AsyncCiphertextStream, CiphertextStream, aencrypt_stream, encrypt_stream
 from ._errors import Error, ExpiredError, RejectedError, UnknownKeyError, UsageError
-from ._fields import Keys, Progress
+from ._field_keys import Keys
 from ._files import Reader, open
 from ._headers import inspect, rekey, rewrap
 from ._native import VERSION as _VERSION

@@ -1,21 +1,20 @@
-"""What the fields of SQLAlchemy and Django share: their keys, what they store, and the backfill.
+"""What the fields of SQLAlchemy and Django store, so that either reads the other's table.
 
 A field stores the text form of a record, in a binary column too. Its prefix is what tells a record
 of ours from old data, even when the record is damaged or its key is missing.
 """
 
 import contextlib
-import dataclasses
 import importlib
-import os
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
 from . import legacy as _legacy
 from ._errors import RejectedError, UsageError
-from ._native import Index, Key, Keyring, Records, holds_key, record_to_text
+from ._field_keys import Keys
+from ._native import Index, Keyring, Records, record_to_text
 
 PREFIX = _legacy._PREFIX.decode()
 SUFFIX = "_index"
@@ -23,86 +22,7 @@ SUFFIX = "_index"
 EXACT_COLLATIONS = (None, "C", "POSIX", "BINARY")
 """Those under which an id of text has one spelling."""
 
-_Path: TypeAlias = str | os.PathLike[str]
-_Source: TypeAlias = _Path | Keyring | Key | Callable[[], Keyring | Key]
-
 Search: TypeAlias = Literal["records", "index"] | None
-
-
-class _Watched:
-    """A keyring that is loaded at its first use, and again when its file has changed."""
-
-    def __init__(self, source: _Source) -> None:
-        if isinstance(source, str | os.PathLike):
-            if holds_key(os.fsencode(source)):
-                raise UsageError("give a keyring's path; for its text, give Keyring.parse(text)")
-            source = os.path.abspath(source)
-        elif not (isinstance(source, Keyring | Key) or callable(source)):
-            raise TypeError(
-                f"expected a path, a keyring or a function, not {type(source).__name__}"
-            )
-        self._source = source
-        self._reloads = 0
-        self._loaded: tuple[object, Keyring] | None = None
-
-    def get(self) -> Keyring:
-        # Taken before loading, so that a change meanwhile is seen by the next call.
-        version: tuple[int, ...] = (self._reloads,)
-        if isinstance(self._source, str):
-            status = os.stat(self._source)
-            version += (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        loaded = self._loaded
-        if loaded is None or loaded[0] != version:
-            loaded = self._loaded = version, self._load()
-        return loaded[1]
-
-    def reload(self) -> None:
-        self._reloads += 1
-
-    def _load(self) -> Keyring:
-        if isinstance(self._source, str):
-            return Keyring.load(self._source)
-        keys = self._source() if callable(self._source) else self._source
-        if not isinstance(keys, Keyring | Key):
-            raise TypeError(f"the function must return a Keyring, not {type(keys).__name__}")
-        return keys if isinstance(keys, Keyring) else Keyring([keys])
-
-
-class Keys:
-    """Where encrypted fields find their keys. Nothing is loaded until a value needs it.
-
-    Each argument is the path of a keyring, a `Keyring` or a `Key`, or a function that returns one.
-    A file is read again whenever it has changed, and a function is called again after `reload`.
-    `index_key` is for blind indexes: one key that is never rotated, and is not in `keyring`.
-    """
-
-    def __init__(self, keyring: _Source, index_key: _Source | None = None) -> None:
-        self._keyring = _Watched(keyring)
-        self._index_key = None if index_key is None else _Watched(index_key)
-
-    def reload(self) -> None:
-        """Fetch the keyring again at its next use."""
-        self._keyring.reload()
-
-    def __deepcopy__(self, memo: object) -> "Keys":
-        # Both frameworks copy fields, and `reload` must reach every copy.
-        return self
-
-
-@dataclasses.dataclass(frozen=True)
-class Progress:
-    """What a backfill has done so far."""
-
-    __module__ = "sealwright"
-
-    seen: int = 0
-    """The rows that it has looked at."""
-    moved: int = 0
-    """The rows that it has written again."""
-    failed: tuple[tuple[Any, Exception], ...] = ()
-    """The id of each row that it had to leave as it was, with the cause."""
-    last: Any = None
-    """The id of the last row whose batch is committed. Give it as `after` to go on from there."""
 
 
 def fold(text: str) -> str:
@@ -301,57 +221,6 @@ class Codec:
     def _names_a_key(self, record: bytes) -> bool:
         named = self.records().key_id(record)
         return any(key.id == named for key in self._keys()._keyring.get().keys)
-
-
-def run_backfill(
-    codecs: Sequence[Codec],
-    move: Callable[[Any], Progress | None],
-    *,
-    to: str | Collection[str] | None,
-    batch_size: int,
-    after: Any,
-    on_progress: Callable[[Progress], object] | None,
-) -> Progress:
-    """Add up batches. `move` commits the one after an id, or returns `None` if no row is left."""
-    if batch_size < 1:
-        raise UsageError("batch_size must be at least 1")
-    # Keys that cannot be loaded are no fault of a row.
-    primaries = [_target(codec, to) for codec in codecs]
-    progress = Progress(last=after)
-    while True:
-        batch = move(progress.last)
-        if primaries != [codec.keyring().primary.id for codec in codecs]:
-            raise UsageError("the primary key changed during the backfill; run it from the start")
-        if batch is None:
-            return progress
-        progress = Progress(
-            seen=progress.seen + batch.seen,
-            moved=progress.moved + batch.moved,
-            failed=progress.failed + batch.failed,
-            last=batch.last,
-        )
-        if on_progress is not None:
-            on_progress(progress)
-
-
-def _target(codec: Codec, to: str | Collection[str] | None) -> str:
-    """Return the id of the key that a backfill moves the field to, if the caller means that key.
-
-    A keyring does not show which of its keys is the newer. With a copy from before a promotion, a
-    backfill would move every row to the key that is about to be retired, and report success.
-    """
-    keyring = codec.keyring()
-    if to is None and len(keyring.keys) > 1:
-        raise UsageError(
-            f"the keyring of {codec.purpose} has several keys, so the backfill needs `to`: the id "
-            "of the key that rows must move to"
-        )
-    if to is not None and keyring.primary.id not in ([to] if isinstance(to, str) else to):
-        raise UsageError(
-            f"the primary key of {codec.purpose} here is {keyring.primary.id}, which `to` does not "
-            "name; promote the new key, and deliver or reload the keyring"
-        )
-    return keyring.primary.id
 
 
 def _as_bytes(stored: Any) -> bytes:

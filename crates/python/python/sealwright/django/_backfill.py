@@ -7,8 +7,8 @@ from typing import Any
 from django.db import IntegrityError, connections, models, router, transaction
 from django.db.models.expressions import Col
 
+from .._backfill import Progress, run_backfill
 from .._errors import UsageError
-from .._fields import Progress, run_backfill
 from . import _reads, _rows
 from ._field import encrypted_fields
 

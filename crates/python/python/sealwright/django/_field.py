@@ -13,7 +13,8 @@ from django.db.models.query_utils import DeferredAttribute
 from django.utils.functional import Promise
 
 from .._errors import UsageError
-from .._fields import SUFFIX, Codec, Keys, Search
+from .._field_keys import Keys
+from .._fields import SUFFIX, Codec, Search
 from .._native import Keyring, Records
 from ..legacy import Reader
 from . import _lookups, _reads, _rows, _types, _writes

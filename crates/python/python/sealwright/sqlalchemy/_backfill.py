@@ -8,8 +8,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import orm
 
+from .._backfill import Progress, run_backfill
 from .._errors import UsageError
-from .._fields import PREFIX, SUFFIX, Codec, Progress, run_backfill
+from .._fields import PREFIX, SUFFIX, Codec
 from . import _ids
 from ._types import fields
 

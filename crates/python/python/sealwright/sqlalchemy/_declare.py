@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from sqlalchemy import orm
 
 from .._errors import UsageError
-from .._fields import SUFFIX, Codec, Keys, Search
+from .._field_keys import Keys
+from .._fields import SUFFIX, Codec, Search
 from ..legacy import Reader
 from . import _engines, _ids
 from ._siblings import index_beside
