@@ -2,8 +2,8 @@
 
 use std::ffi::c_char;
 
-use sealwright::Error;
 use sealwright::record::{Encoding, Type, TypedRecords};
+use sealwright::{Error, Keyring};
 use zeroize::Zeroizing;
 
 use crate::call::{Call, export, handle};
@@ -45,6 +45,28 @@ fn encoding(name: &str, pad_to: usize) -> Result<Encoding> {
     })
 }
 
+/// The body of both constructors.
+///
+/// # Safety
+/// The pointers keep the header's rules.
+unsafe fn start(
+    keyring: Option<&sealwright_keyring>,
+    purpose: *const c_char,
+    r#type: *const c_char,
+    pad_to: usize,
+    typed: *mut *mut sealwright_typed,
+    make: fn(&Keyring, &str, Encoding) -> sealwright::Result<TypedRecords>,
+) -> sealwright_status {
+    // SAFETY: the caller's.
+    unsafe { Call::new() }.run(|call| {
+        let (typed, purpose) = (call.result(typed)?, call.text(purpose)?);
+        let encoding = encoding(call.text(r#type)?, pad_to)?;
+        let keyring = all_keys(keyring, purpose)?;
+        let (inner, keys) = (make(keyring, purpose, encoding)?, keyring.keys().len());
+        export(typed, sealwright_typed { inner, keys })
+    })
+}
+
 /// As sealwright_records_randomized, for values of `type`: "bytes", "text", "bool", "int", "float",
 /// "date", "timestamp", "local_timestamp", "decimal", "uuid", "json", or a list such as "list[int]".
 ///
@@ -59,16 +81,16 @@ pub unsafe extern "C" fn sealwright_typed_randomized(
     typed: *mut *mut sealwright_typed,
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
-    unsafe { Call::new() }.run(|call| {
-        let (typed, purpose) = (call.result(typed)?, call.text(purpose)?);
-        let encoding = encoding(call.text(r#type)?, pad_to)?;
-        let keyring = all_keys(keyring, purpose)?;
-        let (inner, keys) = (
-            TypedRecords::randomized(keyring, purpose, encoding),
-            keyring.keys().len(),
-        );
-        export(typed, sealwright_typed { inner, keys })
-    })
+    unsafe {
+        start(
+            keyring,
+            purpose,
+            r#type,
+            pad_to,
+            typed,
+            |keyring, purpose, encoding| Ok(TypedRecords::randomized(keyring, purpose, encoding)),
+        )
+    }
 }
 
 /// The same for deterministic records. A search needs the `pad_to` of the records that it is to
@@ -82,16 +104,16 @@ pub unsafe extern "C" fn sealwright_typed_deterministic(
     typed: *mut *mut sealwright_typed,
 ) -> sealwright_status {
     // SAFETY: the caller keeps the header's rules for pointers.
-    unsafe { Call::new() }.run(|call| {
-        let (typed, purpose) = (call.result(typed)?, call.text(purpose)?);
-        let encoding = encoding(call.text(r#type)?, pad_to)?;
-        let keyring = all_keys(keyring, purpose)?;
-        let (inner, keys) = (
-            TypedRecords::deterministic(keyring, purpose, encoding)?,
-            keyring.keys().len(),
-        );
-        export(typed, sealwright_typed { inner, keys })
-    })
+    unsafe {
+        start(
+            keyring,
+            purpose,
+            r#type,
+            pad_to,
+            typed,
+            |keyring, purpose, encoding| TypedRecords::deterministic(keyring, purpose, encoding),
+        )
+    }
 }
 
 /// Encrypts `value` under the primary key. Opening needs the same `ad`; see sealwright_row_id.
