@@ -13,6 +13,7 @@ from openssh import keygen
         "python/records.md",
         "python/tokens.md",
         "python/columns.md",
+        "python/fields.md",
         "python/channels.md",
         "python/schemes.md",
     ],
