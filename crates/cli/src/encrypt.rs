@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::Path;
-use std::process::Command;
 
 use sealwright::Keyring;
 use sealwright::file::{Encryptor, Format};
@@ -80,8 +79,7 @@ fn seal(
         Some(source) => (None, source),
         None => {
             let name = args.command[0].display().to_string();
-            let mut command = Command::new(&args.command[0]);
-            let (child, output) = Child::spawn(command.args(&args.command[1..]), &name)?;
+            let (child, output) = Child::exec(&args.command, &name)?;
             (
                 Some(child),
                 Source::new(output, format!("the output of {name}"))?,
@@ -93,7 +91,7 @@ fn seal(
     }
 
     source.announce();
-    let name = source.name.clone();
+    let (name, is_file) = (source.name.clone(), source.len.is_some());
     let about = |error| Failure::about(&name, error);
     // What is typed is read first, so that it does not end up in the middle of the armor.
     let typed = (source.is_terminal() && to_terminal)
@@ -113,6 +111,9 @@ fn seal(
     child.map_or(Ok(()), |child| {
         child.finish(&args.exec_ok, "the file was not finished")
     })?;
+    if !is_file {
+        signals::settle();
+    }
     signals::obey();
     writer.finish().map_err(about)?;
     Ok(gate.into_target())

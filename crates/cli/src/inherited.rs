@@ -4,8 +4,10 @@
 
 use std::io;
 use std::path::Path;
+#[cfg(unix)]
 use std::sync::atomic::{AtomicBool, Ordering};
 
+#[cfg(unix)]
 static CLOSED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
 
 /// The number of the standard stream that `path` names.
@@ -21,11 +23,21 @@ pub fn stream_of(path: &Path) -> Option<usize> {
 /// Fails if `path` names a standard stream that was closed when the command started.
 pub fn check_open(path: &Path) -> io::Result<()> {
     match stream_of(path) {
-        Some(stream) if CLOSED[stream].load(Ordering::Relaxed) => {
-            Err(io::Error::other("it is closed"))
-        }
+        Some(stream) if is_closed(stream) => Err(io::Error::other("it is closed")),
         _ => Ok(()),
     }
+}
+
+#[cfg(unix)]
+fn is_closed(stream: usize) -> bool {
+    CLOSED[stream].load(Ordering::Relaxed)
+}
+
+#[cfg(windows)]
+fn is_closed(stream: usize) -> bool {
+    use winapi_util::HandleRef;
+    let handle = [HandleRef::stdin, HandleRef::stdout, HandleRef::stderr][stream]();
+    winapi_util::file::typ(handle).is_err()
 }
 
 /// Before `main`, Rust puts `/dev/null` in the place of a closed stream, which makes it an empty

@@ -10,6 +10,8 @@ pub struct Before<'a> {
     path: &'a Path,
     metadata: Option<Metadata>,
     attributes: Vec<Vec<u8>>,
+    #[cfg(windows)]
+    links: u64,
     /// What another hard link is left with.
     contents: &'static str,
 }
@@ -20,6 +22,9 @@ impl<'a> Before<'a> {
             path,
             metadata: path.metadata().ok(),
             attributes: attribute_names(path),
+            #[cfg(windows)]
+            links: (std::fs::File::open(path).and_then(winapi_util::file::information))
+                .map_or(1, |it| it.number_of_links()),
             contents: "the old version",
         }
     }
@@ -57,7 +62,10 @@ impl<'a> Before<'a> {
             note(format_args!("Warning: {name} could not keep its {lost}."));
         }
         #[cfg(unix)]
-        if old.nlink() > 1 {
+        let links = old.nlink();
+        #[cfg(windows)]
+        let links = self.links;
+        if links > 1 {
             note(format_args!(
                 "Warning: the other hard links to {name} still hold {}.",
                 self.contents

@@ -25,6 +25,8 @@ mod streams;
 mod target;
 mod tunnel;
 mod verify;
+#[cfg(windows)]
+mod windows;
 
 use std::process::ExitCode;
 
@@ -32,6 +34,15 @@ use crate::args::Command;
 use crate::failure::{Failure, Result};
 
 fn main() -> ExitCode {
+    // The main thread may have only 1 MiB of stack there. Other systems give it 8.
+    #[cfg(windows)]
+    if let Ok(thread) = std::thread::Builder::new().stack_size(8 << 20).spawn(start) {
+        return (thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    }
+    start()
+}
+
+fn start() -> ExitCode {
     signals::watch_children();
     let result = match args::parse() {
         Ok(command) => run(command),
@@ -52,6 +63,8 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<()> {
+    #[cfg(windows)]
+    let command = command.with_wildcards()?;
     match command {
         Command::Keygen(args) => keyring::generate(&args),
         Command::Key(command) => keyring::run(&command),

@@ -68,6 +68,13 @@ impl Progress {
             ),
         };
         let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        // The console's usual fonts have no Braille.
+        #[cfg(windows)]
+        let style = style.tick_chars(r"-\|/ ");
+        #[cfg(windows)]
+        if let Some(line) = crate::windows::line::for_progress() {
+            bar.set_draw_target(line);
+        }
         let bar = bar.with_style(style).with_position(self.done);
         // What was done before the bar appeared must not count towards the rate.
         bar.tick();

@@ -1,6 +1,6 @@
 //! The input, with its name in any error.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Cursor, IsTerminal, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::SystemTime;
@@ -14,6 +14,7 @@ use crate::streams::{self, Direction, STDIN, named, named_error, widen};
 /// What is read.
 pub struct Source {
     file: InputFile,
+    has_metadata: bool,
     /// When a regular file was last written, until a change has been reported.
     modified: Option<SystemTime>,
     pub name: String,
@@ -30,24 +31,25 @@ pub fn name(path: Option<&Path>) -> String {
 impl Source {
     pub fn open(path: Option<&Path>) -> Result<Self> {
         let (file, name) = (
-            named(path).map_or_else(streams::stdin, streams::open),
+            named(path).map_or_else(streams::stdin, |path| Ok(streams::open(path)?.0)),
             name(path),
         );
         Self::new(file.map_err(|error| Failure::about(&name, error))?, name)
     }
 
     pub fn new(mut file: File, name: String) -> Result<Self> {
-        let metadata = file
-            .metadata()
+        let metadata = (streams::has_metadata(&file).then(|| file.metadata()))
+            .transpose()
             .map_err(|error| Failure::about(&name, error))?;
-        if metadata.is_dir() {
+        if metadata.as_ref().is_some_and(Metadata::is_dir) {
             return Err(Failure::about(
                 &name,
                 io::Error::from(io::ErrorKind::IsADirectory),
             ));
         }
-        let position = file.stream_position().ok().filter(|_| metadata.is_file());
-        let len = position.map(|position| metadata.len().saturating_sub(position));
+        let regular = metadata.as_ref().filter(|it| it.is_file());
+        let position = metadata.as_ref().and_then(|_| file.stream_position().ok());
+        let len = (regular.zip(position)).map(|(it, position)| it.len().saturating_sub(position));
         let mut progress = Progress::new(len);
         if file.is_terminal() {
             progress.hide();
@@ -55,7 +57,8 @@ impl Source {
         widen(&file);
         Ok(Self {
             file: InputFile::new(file).map_err(|error| Failure::about(&name, error))?,
-            modified: metadata.modified().ok().filter(|_| metadata.is_file()),
+            has_metadata: metadata.is_some(),
+            modified: regular.and_then(|it| it.modified().ok()),
             name,
             len,
             progress,
@@ -69,7 +72,8 @@ impl Source {
     /// Call just before reading, so that a user who forgot IN does not wait for nothing.
     pub fn announce(&self) {
         if self.is_terminal() {
-            note("Reading from the terminal; end with Ctrl-D.");
+            let key = if cfg!(windows) { "Ctrl-Z" } else { "Ctrl-D" };
+            note(format_args!("Reading from the terminal; end with {key}."));
         }
     }
 
@@ -103,9 +107,11 @@ impl Source {
 
 impl Read for Source {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self
-            .file
-            .read(buffer)
+        let read = match self.has_metadata {
+            true => self.file.read(buffer),
+            false => streams::read(self.file.get_ref(), buffer),
+        };
+        let count = read
             .map_err(|error| streams::wait_if_blocked(error, self.file.get_ref(), Direction::In))
             .map_err(|error| named_error(&self.name, error))?;
         if count == 0 {

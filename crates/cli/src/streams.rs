@@ -1,11 +1,14 @@
 //! The standard streams, as plain files whose errors are noticed.
 
+use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use crate::failure::{Failure, Result};
 use crate::inherited;
+#[cfg(windows)]
+use crate::windows::{calls, console};
 
 pub const STDOUT: &str = "standard output";
 pub const STDIN: &str = "standard input";
@@ -22,12 +25,67 @@ pub fn or_stdin(path: Option<&Path>) -> &Path {
 
 /// Opens a file to read. Standard input cannot be opened anew if it is a socket or another user's
 /// pipe, so then the descriptor is copied.
-pub fn open(path: &Path) -> io::Result<File> {
+pub fn open(path: &Path) -> io::Result<Stream> {
     inherited::check_open(path)?;
-    File::open(path).or_else(|error| match inherited::stream_of(path) {
-        Some(0) => stdin(),
-        _ => Err(error),
-    })
+    let file = match inherited::stream_of(path) {
+        // There the name is an ordinary one, and any user could make such a file.
+        Some(0) if cfg!(windows) => stdin(),
+        Some(0) => File::open(path).or_else(|_| stdin()),
+        _ if cfg!(windows) && path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        _ => File::open(path),
+    };
+    file.map(Stream)
+}
+
+/// A path by which the file at `path` can be compared with others. On Windows no name leads to a
+/// standard stream, so it is that of the file that the stream is redirected to, or else `NUL`.
+pub fn behind(path: &Path) -> Cow<'_, Path> {
+    #[cfg(windows)]
+    if let Some(stream @ (0 | 1)) = inherited::stream_of(path) {
+        let file = [stdin, stdout][stream]().ok().filter(has_metadata);
+        let path = file.and_then(|file| calls::path_of(&file));
+        return path.unwrap_or_else(|| "NUL".into()).into();
+    }
+    path.into()
+}
+
+/// Whether the file's metadata and position mean anything. Windows has none for a console or `NUL`,
+/// and passes a pipe off as a regular file that can seek.
+pub fn has_metadata(_file: &File) -> bool {
+    #[cfg(windows)]
+    return winapi_util::file::typ(_file).is_ok_and(|it| it.is_disk());
+    #[cfg(unix)]
+    true
+}
+
+/// Reads any kind of file, and gives no bytes only at its end.
+#[cfg(unix)]
+pub fn read(mut file: &File, buffer: &mut [u8]) -> io::Result<usize> {
+    file.read(buffer)
+}
+
+/// Reads any kind of file, and gives no bytes only at its end. A console gives UTF-8.
+#[cfg(windows)]
+pub fn read(mut file: &File, buffer: &mut [u8]) -> io::Result<usize> {
+    if console::is_console(file) && io::IsTerminal::is_terminal(&io::stdin()) {
+        return io::stdin().read(buffer);
+    }
+    loop {
+        match file.read(buffer)? {
+            // A write of no bytes reaches a pipe's reader.
+            0 if !buffer.is_empty() && calls::is_live_pipe(file) => {}
+            count => return Ok(count),
+        }
+    }
+}
+
+/// A file that is read with [`read`].
+pub struct Stream(pub File);
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        read(&self.0, buffer)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +124,10 @@ pub fn stdout() -> io::Result<File> {
 
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let printed = stdout().and_then(|mut file| {
+        #[cfg(windows)]
+        if console::is_console(&file) {
+            return console::show(&file, &String::from_utf8_lossy(text.as_ref()));
+        }
         file.write_all(text.as_ref())?;
         close(file)
     });

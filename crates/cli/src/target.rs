@@ -9,6 +9,8 @@ use sealwright::output::{Options, Output};
 
 use crate::failure::{Failure, Result};
 use crate::streams::{self, Direction, STDOUT, named, named_error, widen};
+#[cfg(windows)]
+use crate::windows::console;
 use crate::{args, inherited, signals};
 
 enum Place {
@@ -22,6 +24,8 @@ pub struct Target {
     name: String,
     /// Whether to refuse bytes that would garble a terminal.
     pub text_only: bool,
+    #[cfg(windows)]
+    console: Option<console::Decoder>,
 }
 
 impl Target {
@@ -31,14 +35,18 @@ impl Target {
             return Self::stdout(&protected);
         };
         inherited::check_open(path).map_err(|error| Failure::about(path.display(), error))?;
-        signals::listen();
-        match protected.clone().overwrite(args.force).open(path) {
-            Ok(output) => Ok(Self::at(path, output)),
+        let is_stdout = inherited::stream_of(path) == Some(1);
+        if cfg!(windows) && is_stdout {
+            return Self::stdout(&protected);
+        }
+        let options = protected.clone().overwrite(args.force);
+        match signals::while_opening(|| options.open(path).map(|it| Self::at(path, it))) {
+            Ok(target) => Ok(target),
             Err(error @ Error::OutputExists) => {
                 Err(Failure::about(path.display(), error).advise("--force overwrites it"))
             }
             // A socket, or another user's pipe, cannot be opened anew.
-            Err(Error::Io(_)) if inherited::stream_of(path) == Some(1) => Self::stdout(&protected),
+            Err(Error::Io(_)) if is_stdout => Self::stdout(&protected),
             Err(error) => Err(Failure::about_output(path, error)),
         }
     }
@@ -46,7 +54,7 @@ impl Target {
     pub fn stdout(protected: &Options) -> Result<Self> {
         let about = |error: Error| Failure::about(STDOUT, error);
         let file = streams::stdout().map_err(|error| about(error.into()))?;
-        protected.check("/dev/stdout").map_err(about)?;
+        (protected.check(streams::behind("/dev/stdout".as_ref()))).map_err(about)?;
         signals::listen();
         Ok(Self::new(Place::Stdout(file), STDOUT.into()))
     }
@@ -63,8 +71,15 @@ impl Target {
             place,
             name,
             text_only: false,
+            #[cfg(windows)]
+            console: None,
         };
         target.direct().map(widen);
+        #[cfg(windows)]
+        let target = Self {
+            console: (target.direct().is_some_and(console::is_console)).then(Default::default),
+            ..target
+        };
         target
     }
 
@@ -99,7 +114,8 @@ impl Target {
     }
 
     /// Gives the file its name, signal or not.
-    pub fn commit_now(self) -> Result<()> {
+    pub fn commit_now(mut self) -> Result<()> {
+        (self.end_text()).map_err(|error| Failure::about(&self.name, error))?;
         match self.place {
             Place::Stdout(file) => streams::close(file).map_err(Error::from),
             Place::Path(output) => output.commit(),
@@ -108,13 +124,60 @@ impl Target {
     }
 }
 
+#[cfg(unix)]
+impl Target {
+    fn show(&mut self, _: &[u8]) -> Option<io::Result<()>> {
+        None
+    }
+
+    fn end_text(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A console takes characters, not bytes.
+#[cfg(windows)]
+impl Target {
+    /// Writes `data` if the target is a console.
+    fn show(&mut self, data: &[u8]) -> Option<io::Result<()>> {
+        let mut decoder = self.console.take()?;
+        let shown = decoder.show(self.direct()?, data, self.text_only);
+        self.console = Some(decoder);
+        Some(shown.map_err(|error| self.explain(error)))
+    }
+
+    fn end_text(&mut self) -> io::Result<()> {
+        match (self.console.take(), self.direct()) {
+            (Some(decoder), Some(screen)) => decoder.finish(screen, self.text_only),
+            _ => Ok(()),
+        }
+        .map_err(|error| self.explain(error))
+    }
+
+    fn explain(&self, error: io::Error) -> io::Error {
+        match error.kind() {
+            io::ErrorKind::InvalidData => garbling("UTF-8"),
+            _ => named_error(&self.name, error),
+        }
+    }
+}
+
+fn garbling(lacking: &str) -> io::Error {
+    let failure = Failure::usage(format_args!(
+        "the plaintext is not {lacking} and would garble the terminal; \
+         write it to a file with -o, or insist with -o -"
+    ));
+    failure.into()
+}
+
 impl Write for Target {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
         let garbles = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
         if self.text_only && data.iter().any(garbles) {
-            let message = "the plaintext is not plain text and would garble the terminal; \
-                           write it to a file with -o, or insist with -o -";
-            return Err(Failure::usage(message).into());
+            return Err(garbling("plain text"));
+        }
+        if let Some(shown) = self.show(data) {
+            return shown.map(|()| data.len());
         }
         let written = match &mut self.place {
             Place::Stdout(file) => file.write(data),

@@ -125,7 +125,7 @@ pub struct Report {
     pub json: bool,
     /// The encrypted files [default: standard input]
     #[arg(value_name = "IN")]
-    inputs: Vec<PathBuf>,
+    pub(super) inputs: Vec<PathBuf>,
 }
 
 impl Report {

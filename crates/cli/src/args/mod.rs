@@ -129,3 +129,18 @@ pub enum Command {
     #[command(after_help = "Examples:\n  sealwright manual > sealwright.1")]
     Manual,
 }
+
+#[cfg(windows)]
+impl Command {
+    /// Expands wildcards in lists of files. Any other argument, such as a context, stays as it is.
+    pub fn with_wildcards(mut self) -> crate::failure::Result<Self> {
+        crate::windows::wildcards::expand(match &mut self {
+            Self::Verify(args) => &mut args.report.inputs,
+            Self::Inspect(args) => &mut args.report.inputs,
+            Self::Rewrap(args) => &mut args.rewrite.files,
+            Self::Rekey(args) => &mut args.rewrite.files,
+            _ => return Ok(self),
+        })?;
+        Ok(self)
+    }
+}

@@ -74,6 +74,7 @@ pub struct Common {
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = time)]
     pub peer_timeout: Duration,
     /// How long connections may go on after SIGTERM
+    #[cfg_attr(windows, arg(help = "How long connections may go on after Ctrl-Break"))]
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = time)]
     pub drain_timeout: Duration,
 }
@@ -82,6 +83,10 @@ pub struct Common {
 #[group(skip)]
 pub struct Keys {
     /// The keyring. `connect` uses its primary key, and `serve` takes any. SIGHUP reads it again
+    #[cfg_attr(
+        windows,
+        arg(help = "The keyring. `connect` uses its primary key, and `serve` takes any")
+    )]
     #[arg(
         short,
         long,

@@ -38,12 +38,11 @@ fn text(keyring: &Keyring, lock: Option<NewLock>) -> Result<Zeroizing<String>> {
 pub fn create(path: &Path) -> Result<Target> {
     let about = |error| Failure::about(path.display(), error);
     inherited::check_open(path).map_err(|error| about(error.into()))?;
-    signals::listen();
-    let output = Output::create(path).map_err(|error| match error {
+    let opened = signals::while_opening(|| Output::create(path).map(|it| Target::at(path, it)));
+    opened.map_err(|error| match error {
         Error::OutputExists => about(error).advise("a keyring is never overwritten"),
         _ => about(error),
-    })?;
-    Ok(Target::at(path, output))
+    })
 }
 
 /// Gives `target` the whole of a keyring.
@@ -61,7 +60,8 @@ pub fn write(mut target: Target, contents: &[u8]) -> Result<()> {
 /// A key that was redirected to a file must last as long as what it will encrypt.
 fn sync_redirected(file: &fs::File) -> io::Result<()> {
     use io::ErrorKind::{InvalidInput, Unsupported};
-    match file.metadata()?.is_file().then(|| file.sync_all()) {
+    let is_regular = streams::has_metadata(file) && file.metadata()?.is_file();
+    match is_regular.then(|| file.sync_all()) {
         Some(Err(error)) if !matches!(error.kind(), InvalidInput | Unsupported) => Err(error),
         _ => Ok(()),
     }

@@ -1,15 +1,17 @@
 //! `--key-command`. No message quotes its output, or its text, which may hold a token.
 
 use std::ffi::OsStr;
-use std::fs::File;
 use std::io::{self, Read};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use sealwright::KeyringFile;
 
 use crate::child::Child;
 use crate::failure::{Failure, Result};
 use crate::signals;
+use crate::streams::Stream;
+#[cfg(windows)]
+use crate::windows::programs::shell;
 
 /// Set for a key command, so that a `sealwright` inside it knows that a keyring is to be printed.
 const MARK: &str = "_SEALWRIGHT_KEY_COMMAND";
@@ -27,13 +29,12 @@ pub fn run(text: &OsStr, name: &str) -> Result<KeyringFile> {
             "{name} takes a command that prints a keyring, and was given a key"
         )));
     }
-    let mut command = Command::new("sh");
-    command.env(MARK, "1");
+    let mut command = shell(text).map_err(|error| Failure::bad_key(name, error))?;
     // Our own standard input may be the data.
-    command.args(["-c", "--"]).arg(text).stdin(Stdio::null());
+    command.env(MARK, "1").stdin(Stdio::null());
     let (child, pipe) = Child::spawn(&mut command, name)?;
     let mut output = Output {
-        pipe,
+        pipe: Stream(pipe),
         has_ended: false,
     };
     // The library limits what it reads, and wipes it.
@@ -46,13 +47,20 @@ pub fn run(text: &OsStr, name: &str) -> Result<KeyringFile> {
     keyring.map_err(|error| Failure::bad_key(format_args!("the output of {name}"), error))
 }
 
+#[cfg(unix)]
+fn shell(text: &OsStr) -> io::Result<std::process::Command> {
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", "--"]).arg(text);
+    Ok(command)
+}
+
 fn starts_with_secret(line: &str) -> bool {
     let word = line.split_whitespace().next().unwrap_or_default();
     sealwright::redact(word) != word && !word.contains('=')
 }
 
 struct Output {
-    pipe: File,
+    pipe: Stream,
     has_ended: bool,
 }
 

@@ -84,6 +84,7 @@ impl<'a> Keyrings<'a> {
     /// Nothing tells which files a key command reads. So with one, the output may be no keyring at all.
     pub fn protect_from(&self, output: &args::Output, loader: &mut Loader<'_>) {
         let path = streams::named(output.output.as_deref()).unwrap_or(Path::new("/dev/stdout"));
+        let path = &*streams::behind(path);
         let has_command = (self.entries.iter()).any(|it| matches!(it.origin, Origin::Command(_)));
         if has_command && path.is_file() && KeyringFile::open(path).is_ok() {
             loader.protect(path);

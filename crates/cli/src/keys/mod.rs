@@ -54,13 +54,14 @@ impl<'a> Loader<'a> {
     }
 
     pub fn protect(&mut self, path: &Path) {
-        self.key_files = std::mem::take(&mut self.key_files).protect(path);
+        self.key_files = std::mem::take(&mut self.key_files).protect(streams::behind(path));
     }
 
     /// Options for an output that is neither the input nor a key file.
     pub fn protected(&self) -> Options {
         self.inputs
             .iter()
+            .map(|path| streams::behind(path))
             .fold(self.key_files.clone(), Options::protect)
     }
 
@@ -169,9 +170,14 @@ fn passphrase_fd(fd: i32) -> sealwright::Result<Passphrase> {
     Passphrase::read(descriptor)
 }
 
-#[cfg(not(unix))]
-fn passphrase_fd(_: i32) -> sealwright::Result<Passphrase> {
-    Err(io::Error::other("this system has no numbered descriptors").into())
+#[cfg(windows)]
+fn passphrase_fd(fd: i32) -> sealwright::Result<Passphrase> {
+    match fd {
+        0 => Passphrase::read(streams::open(streams::or_stdin(None))?),
+        _ => Err(Error::Usage(
+            "on Windows, --passphrase-fd takes only 0; use --passphrase-file or --passphrase-env",
+        )),
+    }
 }
 
 /// Whether reading a key from `key` would take bytes away from `input`.
@@ -183,6 +189,9 @@ fn is_same_stream(input: &Path, key: &Path) -> bool {
         let is_descriptor = key.starts_with("/dev/fd") || key.starts_with("/dev/stdin");
         let shares_position = is_descriptor || !input.is_file();
         return shares_position && (input.dev(), input.ino()) == (metadata.dev(), metadata.ino());
+    }
+    if cfg!(windows) {
+        return [input, key].map(inherited::stream_of) == [Some(0); 2];
     }
     input == key && streams::or_stdin(None) == input
 }

@@ -88,10 +88,11 @@ impl Rewriter<'_> {
     fn replace(&mut self, path: &Path) -> Result<()> {
         let name = path.display().to_string();
         let about = |error| Failure::about(&name, error);
-        signals::listen();
-        let (mut original, output) =
-            Output::replace(path).map_err(|error| Failure::about_output(path, error))?;
-        let mut target = Target::at(path, output.keep_times());
+        let opened = signals::while_opening(|| {
+            Output::replace(path).map(|(old, new)| (old, Target::at(path, new.keep_times())))
+        });
+        let (mut original, mut target) =
+            opened.map_err(|error| Failure::about_output(path, error))?;
         let before = Before::of(path);
         let summary = file::summarize(&mut original).map_err(about)?;
         original.rewind().map_err(|error| about(error.into()))?;

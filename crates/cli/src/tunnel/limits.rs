@@ -36,7 +36,8 @@ pub fn descriptors() -> usize {
         .unwrap_or(usize::MAX)
 }
 
-#[cfg(not(unix))]
+/// Windows has no such limit.
+#[cfg(windows)]
 pub fn descriptors() -> usize {
     usize::MAX
 }

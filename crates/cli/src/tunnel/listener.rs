@@ -7,13 +7,13 @@ use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use tokio::net::TcpListener;
 
 use super::Address;
-use super::socket::{Load, Socket, unconnected};
+use super::socket::{Load, Socket, configure, unconnected};
 
 /// The system lowers this to its own limit.
 const BACKLOG: u32 = 4096;
 
 pub enum Listener {
-    Tcp(TcpListener),
+    Tcp(TcpListener, Load),
     #[cfg(unix)]
     Unix(unix::Listener),
 }
@@ -33,7 +33,7 @@ impl Listener {
                 }
                 let listener = bound?;
                 let address = listener.local_addr()?.into();
-                Ok((Self::Tcp(listener), address))
+                Ok((Self::Tcp(listener, load), address))
             }
             #[cfg(unix)]
             Address::Unix(path) => Ok((
@@ -47,8 +47,13 @@ impl Listener {
 
     pub async fn accept(&self) -> io::Result<(Socket, Peer)> {
         match self {
-            Self::Tcp(listener) => {
+            Self::Tcp(listener, load) => {
                 let (stream, address) = listener.accept().await?;
+                // Windows does not say which options are inherited. A socket that refuses them has
+                // been reset already.
+                if cfg!(windows) {
+                    configure((&stream).into(), *load).or(Err(io::ErrorKind::ConnectionAborted))?;
+                }
                 Ok((Socket::Tcp(stream), Peer::Host(address)))
             }
             #[cfg(unix)]
@@ -65,6 +70,10 @@ fn bind_tcp(address: SocketAddr, load: Load) -> io::Result<TcpListener> {
     let socket = unconnected(address, load)?;
     // For a restart. On Windows it would let another program take the port.
     socket.set_reuseaddr(cfg!(unix))?;
+    // So that `[::]` takes IPv4 too, as it does elsewhere.
+    if cfg!(windows) && address.is_ipv6() {
+        socket2::SockRef::from(&socket).set_only_v6(false)?;
+    }
     socket.bind(address)?;
     socket.listen(BACKLOG)
 }
@@ -73,6 +82,7 @@ fn bind_tcp(address: SocketAddr, load: Load) -> io::Result<TcpListener> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Peer {
     Host(SocketAddr),
+    #[cfg_attr(windows, expect(dead_code))]
     User(Option<u32>),
 }
 

@@ -67,6 +67,11 @@ pub fn run(command: Tunnel) -> Result<()> {
             common,
         ),
     };
+    if cfg!(windows) && (listen.iter().chain([&to])).any(|it| matches!(it, Address::Unix(_))) {
+        return Err(Failure::usage(
+            "on Windows an address is HOST:PORT, as in 127.0.0.1:7000; there are no Unix sockets or named pipes",
+        ));
+    }
     if to.is_any_port() {
         return Err(Failure::usage("--to needs a port other than 0"));
     }

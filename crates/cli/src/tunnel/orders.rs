@@ -4,14 +4,15 @@ use std::io;
 
 #[derive(Clone, Copy)]
 pub enum Order {
-    /// `SIGHUP`. It counts under `nohup` too, since here it ends nothing.
+    /// `SIGHUP`. It counts under `nohup` too, since here it ends nothing. Windows has none.
     Reload,
-    /// `SIGTERM`.
+    /// `SIGTERM`, or on Windows Ctrl-Break.
     Stop,
 }
 
 /// One kind of signal, which from now on no longer ends the process.
-pub struct Orders(#[cfg(unix)] tokio::signal::unix::Signal);
+#[cfg(unix)]
+pub struct Orders(tokio::signal::unix::Signal);
 
 #[cfg(unix)]
 impl Orders {
@@ -29,13 +30,25 @@ impl Orders {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
+pub struct Orders(Order);
+
+#[cfg(windows)]
+static BREAKS: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(0);
+
+#[cfg(windows)]
 impl Orders {
-    pub fn listen(_: Order) -> io::Result<Self> {
-        Ok(Self())
+    pub fn listen(order: Order) -> io::Result<Self> {
+        if let Order::Stop = order {
+            crate::signals::leave_break_to(|| BREAKS.add_permits(1));
+        }
+        Ok(Self(order))
     }
 
     pub async fn next(&mut self) {
-        std::future::pending().await
+        match self.0 {
+            Order::Reload => std::future::pending().await,
+            Order::Stop => BREAKS.acquire().await.expect("it is never closed").forget(),
+        }
     }
 }

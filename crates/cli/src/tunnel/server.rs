@@ -156,7 +156,9 @@ impl Server {
 
     /// Gives the time at which to try again, unless that is now.
     fn cannot_accept(&mut self, error: &io::Error) -> Option<Instant> {
-        if error.kind() == io::ErrorKind::ConnectionAborted {
+        // Windows has its own word for a peer that left while it waited.
+        let was_reset = cfg!(windows) && error.kind() == io::ErrorKind::ConnectionReset;
+        if was_reset || error.kind() == io::ErrorKind::ConnectionAborted {
             return None;
         }
         (self.log).refusal(None, format_args!("cannot accept a connection: {error}"));

@@ -7,7 +7,7 @@ use std::pin::Pin;
 use std::time::Duration;
 
 use socket2::{SockRef, TcpKeepalive};
-use tokio::io::{AsyncRead, AsyncWrite, DuplexStream, Interest};
+use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 #[cfg(unix)]
 use tokio::net::UnixStream;
 use tokio::net::{TcpSocket, TcpStream, lookup_host};
@@ -25,11 +25,26 @@ pub trait Input: AsyncRead + Send + Unpin {
 }
 
 impl Input for tokio::net::tcp::ReadHalf<'_> {
+    #[cfg(unix)]
     fn failure(&mut self) -> Pin<Box<dyn Future<Output = io::Error> + Send + '_>> {
         // The error itself stays in the socket, for a write that is under way.
         Box::pin(async {
-            let ready = self.ready(Interest::ERROR).await;
+            let ready = self.ready(tokio::io::Interest::ERROR).await;
             ready.err().unwrap_or(io::ErrorKind::ConnectionReset.into())
+        })
+    }
+
+    /// There a reset counts as one more end of the input, so it wakes nobody. A write of nothing finds it.
+    #[cfg(windows)]
+    fn failure(&mut self) -> Pin<Box<dyn Future<Output = io::Error> + Send + '_>> {
+        Box::pin(async move {
+            loop {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                match SockRef::from(self.as_ref()).send(&[]) {
+                    Err(error) if error.kind() != io::ErrorKind::WouldBlock => return error,
+                    _ => {}
+                }
+            }
         })
     }
 }
@@ -55,14 +70,22 @@ pub fn unconnected(address: SocketAddr, load: Load) -> io::Result<TcpSocket> {
         SocketAddr::V4(_) => TcpSocket::new_v4()?,
         SocketAddr::V6(_) => TcpSocket::new_v6()?,
     };
+    configure(SockRef::from(&socket), load)?;
+    Ok(socket)
+}
+
+pub fn configure(socket: SockRef<'_>, load: Load) -> io::Result<()> {
     // Filler watches only the tunnel, and only until its close.
     let probes = TcpKeepalive::new().with_time(Duration::from_secs(60));
-    SockRef::from(&socket).set_tcp_keepalive(&probes)?;
-    socket.set_nodelay(true)?;
+    // There both are set at once, and the interval would be 0.
+    #[cfg(windows)]
+    let probes = probes.with_interval(Duration::from_secs(60));
+    socket.set_tcp_keepalive(&probes)?;
+    socket.set_tcp_nodelay(true)?;
     if load == Load::Plain {
-        SockRef::from(&socket).set_linger(Some(Duration::ZERO))?;
+        socket.set_linger(Some(Duration::ZERO))?;
     }
-    Ok(socket)
+    Ok(())
 }
 
 pub enum Socket {
@@ -116,9 +139,11 @@ impl Socket {
 
     /// Closes a plain one, and lets the system deliver what is left.
     pub fn finish(self) {
-        if let Self::Tcp(stream) = &self {
+        match &self {
             // Some systems refuse options once both directions have ended, and then nothing is left.
-            let _ = SockRef::from(stream).set_linger(None);
+            Self::Tcp(stream) => drop(SockRef::from(stream).set_linger(None)),
+            #[cfg(unix)]
+            Self::Unix(_) => {}
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::future::pending;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -19,6 +19,8 @@ use super::relay::{Tally, relay};
 use crate::failure::{Failure, Result};
 use crate::signals;
 use crate::streams::{self, Direction, STDIN, STDOUT};
+#[cfg(windows)]
+use crate::windows::{calls, console};
 
 pub async fn run(end: End, keys: Keys) -> Result<()> {
     let stdin = streams::stdin().map_err(|error| Failure::about(STDIN, error))?;
@@ -39,7 +41,7 @@ pub async fn run(end: End, keys: Keys) -> Result<()> {
     let input_failure = async {
         let (feed, read) = reading.await.expect("the thread does not panic");
         // This is the thread that the system hands signals to, so it has seen any that came first.
-        signals::obey();
+        signals::settle();
         if let Err(error) = read {
             return Failure::about(STDIN, error);
         }
@@ -85,7 +87,9 @@ fn read_all(
     let mut buffer = vec![0; READ_LEN];
     streams::widen(&stdin);
     loop {
-        let read = patiently(&mut stdin, Direction::In, |stdin| stdin.read(&mut buffer));
+        let read = patiently(&mut stdin, Direction::In, |stdin| {
+            streams::read(stdin, &mut buffer)
+        });
         match read {
             // If nobody takes it, the relay has failed and will say why.
             Ok(len @ 1..) if runtime.block_on(feed.write_all(&buffer[..len])).is_ok() => {}
@@ -102,6 +106,8 @@ fn write_all(
 ) -> io::Result<()> {
     let mut buffer = vec![0; READ_LEN];
     streams::widen(&stdout);
+    #[cfg(windows)]
+    let mut console = console::is_console(&stdout).then(console::Decoder::default);
     loop {
         let len = runtime.block_on(tap.read(&mut buffer))?;
         match &buffer[..len] {
@@ -109,6 +115,11 @@ fn write_all(
             [] if has_failed.load(Ordering::SeqCst) => return Ok(()),
             [] => return end_output(stdout),
             mut rest => {
+                #[cfg(windows)]
+                if let Some(console) = &mut console {
+                    console.show(&stdout, rest, false)?;
+                    continue;
+                }
                 while !rest.is_empty() {
                     match patiently(&mut stdout, Direction::Out, |stdout| stdout.write(rest))? {
                         0 => return Err(io::ErrorKind::WriteZero.into()),
@@ -143,6 +154,9 @@ fn end_output(stdout: File) -> io::Result<()> {
         streams::close(stdout)?;
         Ok(rustix::stdio::dup2_stdout(File::create("/dev/null")?)?)
     }
-    #[cfg(not(unix))]
-    streams::close(stdout)
+    #[cfg(windows)]
+    {
+        drop(stdout);
+        calls::replace_stdout(File::options().write(true).open("NUL")?)
+    }
 }

@@ -1,9 +1,12 @@
 //! Connections that go well.
 
+#[cfg(unix)]
 use std::io::{ErrorKind, Write};
 use std::net::{Shutdown, TcpListener};
+#[cfg(unix)]
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::thread;
+#[cfg(unix)]
 use std::time::Duration;
 
 use crate::rig::*;
@@ -71,6 +74,7 @@ fn what_the_system_still_holds_at_a_clean_end_is_delivered() {
     assert!(until_end(&near) == answer);
 }
 
+#[cfg(unix)]
 #[test]
 fn unix_sockets_serve_in_each_place() {
     let site = Site::new();
@@ -116,6 +120,7 @@ fn ipv6_and_host_names_serve_too() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_slow_reader_stops_its_own_sender_and_loses_nothing() {
     let site = Site::new();
@@ -146,6 +151,7 @@ fn a_slow_reader_stops_its_own_sender_and_loses_nothing() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_burst_of_connections_waits_for_its_turn_and_then_takes_little_memory() {
     const COUNT: usize = 200;
@@ -174,6 +180,7 @@ fn a_burst_of_connections_waits_for_its_turn_and_then_takes_little_memory() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn every_write_of_a_paced_tunnel_has_the_same_length() {
     let site = Site::new();

@@ -4,8 +4,6 @@ use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::thread;
 
-use rustix::process::Signal;
-
 use crate::rig::*;
 
 const FIRST: usize = 1241;
@@ -71,6 +69,8 @@ fn a_cut_or_a_flipped_bit_anywhere_resets_the_reader_after_only_authentic_bytes(
                 };
                 assert_eq!(until_reset(reader), expected);
                 let _ = (from.shutdown(Shutdown::Both), to.shutdown(Shutdown::Both));
+                // Wine 8 cannot show a reset to a socket that has ended its own direction.
+                #[cfg(unix)]
                 until_reset(writer);
             });
         }
@@ -81,6 +81,10 @@ fn a_cut_or_a_flipped_bit_anywhere_resets_the_reader_after_only_authentic_bytes(
 }
 
 #[test]
+#[cfg_attr(
+    windows,
+    ignore = "Wine 8 may give the tunnel an end in the place of a reset"
+)]
 fn a_reset_of_either_program_reaches_the_other() {
     let site = Site::new();
     let (client, _server) = site.both("");
@@ -105,6 +109,7 @@ fn a_writer_learns_that_its_reader_is_gone() {
     ));
 }
 
+#[cfg(unix)]
 #[test]
 fn killing_either_end_resets_both_programs() {
     let site = Site::new();
@@ -131,6 +136,7 @@ fn a_peer_that_goes_silent_is_given_up() {
     server.logs("the peer has sent nothing for 400ms");
 }
 
+#[cfg(unix)]
 #[test]
 fn what_cannot_be_reached_costs_one_connection() {
     let site = Site::new();

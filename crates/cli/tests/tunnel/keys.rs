@@ -2,7 +2,6 @@
 
 use std::io::{Read, Write};
 
-use rustix::process::Signal;
 use sealwright::channel::noise::{Initiator, Options};
 use sealwright::{Key, Keyring};
 

@@ -1,14 +1,18 @@
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use reference::formats::noise::Peer;
-use rustix::process::{Pid, Signal, kill_process};
+#[cfg(unix)]
+pub use rustix::process::Signal;
 use sealwright::Keyring;
+
+#[cfg(windows)]
+pub use crate::windows::{Signal, until_reset};
 
 /// After this long, a test fails instead of hanging.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -38,8 +42,24 @@ impl Site {
         Keyring::load(self.path(name)).unwrap()
     }
 
+    /// Takes only one call of the command, whose arguments have no blanks.
+    #[cfg(windows)]
     pub fn shell(&self, script: &str) -> Command {
-        let binaries = Path::new(env!("CARGO_BIN_EXE_sealwright"))
+        let words = script
+            .split_once("sealwright ")
+            .unwrap()
+            .1
+            .split_whitespace();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sealwright"));
+        (command.args(words.map(|word| word.trim_matches('\''))))
+            .current_dir(&self.directory)
+            .stdin(Stdio::null());
+        command
+    }
+
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Command {
+        let binaries = std::path::Path::new(env!("CARGO_BIN_EXE_sealwright"))
             .parent()
             .unwrap();
         let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
@@ -178,11 +198,14 @@ impl Daemon {
         eventually(find).unwrap_or_else(|| panic!("no {text:?} in\n{}", self.log()))
     }
 
+    #[cfg(unix)]
     pub fn signal(&self, signal: Signal) {
+        use rustix::process::{Pid, kill_process};
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
     /// Has the keyring read again, and waits for that.
+    #[cfg(unix)]
     pub fn reload(&self) {
         const DONE: &str = "read the keyring again";
         let before = self.log().matches(DONE).count();
@@ -194,15 +217,17 @@ impl Daemon {
         eventually(|| self.child.try_wait().unwrap()).unwrap()
     }
 
+    #[cfg(unix)]
     pub fn descriptors(&self) -> usize {
-        fs::read_dir(format!("/proc/{}/fd", self.child.id()))
+        std::fs::read_dir(format!("/proc/{}/fd", self.child.id()))
             .unwrap()
             .count()
     }
 
     /// In KiB.
+    #[cfg(unix)]
     pub fn memory(&self) -> usize {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
         let mut words = status.split_whitespace().skip_while(|it| *it != "VmRSS:");
         words.nth(1).unwrap().parse().unwrap()
     }
@@ -280,6 +305,7 @@ pub fn until_end(stream: impl Read) -> Vec<u8> {
     bytes
 }
 
+#[cfg(unix)]
 #[track_caller]
 pub fn until_reset(stream: impl Read) -> Vec<u8> {
     let (bytes, end) = rest(stream);

@@ -1,13 +1,11 @@
 //! `connect` on the standard streams.
 
 use std::io::{Read, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
+#[cfg(unix)]
+use std::os::{fd::OwnedFd, unix::net::UnixStream, unix::process::ExitStatusExt};
 use std::process::{Child, Stdio};
+#[cfg(unix)]
 use std::{fs, thread};
-
-use rustix::process::Signal;
 
 use crate::rig::*;
 
@@ -27,6 +25,7 @@ fn piped(site: &Site, script: &str) -> Child {
     command.spawn().unwrap()
 }
 
+#[cfg(unix)]
 #[test]
 fn files_and_pipes_pass_whole() {
     let site = Site::new();
@@ -57,6 +56,7 @@ fn the_output_ends_while_the_input_goes_on() {
     assert!(until_end(far) == b"late" && child.wait().unwrap().success());
 }
 
+#[cfg(unix)]
 #[test]
 fn one_socket_that_does_not_block_can_be_both_streams() {
     let site = Site::new();
@@ -97,10 +97,15 @@ fn a_cut_is_exit_code_1_after_the_authentic_bytes() {
         .unwrap()
         .read_exact(&mut [0; 4])
         .unwrap();
+    // Wine 8 may give the server an end in the place of a reset, so there the server cuts.
+    #[cfg(windows)]
+    (0..2).for_each(|_| server.signal(Signal::TERM));
+    #[cfg(unix)]
     reset(far);
     failed(&child.wait_with_output().unwrap(), 1, "the tunnel was cut");
 }
 
+#[cfg(unix)]
 #[test]
 fn failures_before_the_tunnel_have_their_exit_codes() {
     let site = Site::new();
@@ -122,6 +127,7 @@ fn failures_before_the_tunnel_have_their_exit_codes() {
     assert!(!site.was_dialled());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_stream_that_fails_resets_the_target() {
     let site = Site::new();
@@ -141,6 +147,7 @@ fn a_stream_that_fails_resets_the_target() {
 }
 
 /// Ctrl-C kills the program that feeds us too, and that looks like the end of the input.
+#[cfg(unix)]
 #[test]
 fn a_signal_and_then_the_end_of_the_input_is_no_clean_end() {
     let site = Site::new();

@@ -1,9 +1,8 @@
 //! Signals that end a listener.
 
 use std::net::TcpStream;
+#[cfg(unix)]
 use std::os::unix::process::ExitStatusExt;
-
-use rustix::process::Signal;
 
 use crate::rig::*;
 
@@ -14,9 +13,11 @@ fn sigterm_lets_open_connections_finish_and_takes_no_more() {
         let mut ends = <[_; 2]>::from(site.both("--drain-timeout 1h"));
         let (near, far) = site.through(&ends[0]);
         let stopping = &mut ends[stopping];
+        #[cfg(unix)]
         let listening = stopping.descriptors();
         stopping.signal(Signal::TERM);
         stopping.logs("no longer listening; connections still open: 1");
+        #[cfg(unix)]
         assert_eq!(stopping.descriptors(), listening - 1);
         talk::<TcpStream>(&near, &far);
         send_and_end(&near, b"question");
@@ -47,6 +48,7 @@ fn the_drain_ends_at_its_limit_or_at_a_second_signal() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_sockets_file_goes_with_its_listener_or_at_the_next_start() {
     let site = Site::new();

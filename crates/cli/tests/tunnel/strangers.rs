@@ -2,9 +2,9 @@
 
 use std::io::{Read, Write};
 use std::net::Shutdown;
+#[cfg(unix)]
 use std::process::Stdio;
 
-use rustix::process::Signal;
 use sealwright::channel::noise::{Initiator, Options};
 
 use crate::rig::*;
@@ -62,6 +62,7 @@ fn the_target_is_dialled_only_after_confirm_and_never_for_a_replay() {
     site.accept();
 }
 
+#[cfg(unix)]
 #[test]
 fn a_stall_at_any_step_ends_at_the_time_limit() {
     let site = Site::new();
@@ -80,6 +81,7 @@ fn a_stall_at_any_step_ends_at_the_time_limit() {
     assert!(server.descriptors() == idle && !site.was_dialled());
 }
 
+#[cfg(unix)]
 #[test]
 fn strangers_cannot_crowd_out_a_client_or_the_log() {
     let site = Site::new();
@@ -97,6 +99,7 @@ fn strangers_cannot_crowd_out_a_client_or_the_log() {
     assert!(server.log().lines().count() < 30, "{}", server.log());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_replaying_stranger_holds_little_memory() {
     const COUNT: usize = 200;
@@ -137,6 +140,7 @@ fn either_end_refuses_connections_past_its_cap_until_one_ends() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn few_descriptors_lower_the_caps_so_that_clients_still_get_in() {
     let site = Site::new();
@@ -148,6 +152,7 @@ fn few_descriptors_lower_the_caps_so_that_clients_still_get_in() {
     let _open: Vec<_> = (0..15).map(|_| site.through(&client)).collect();
 }
 
+#[cfg(unix)]
 #[test]
 fn running_out_of_descriptors_harms_no_open_connection() {
     let site = Site::new();
@@ -170,6 +175,7 @@ fn running_out_of_descriptors_harms_no_open_connection() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_log_that_nobody_reads_holds_up_nothing() {
     let site = Site::new();

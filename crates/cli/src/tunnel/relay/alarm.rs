@@ -34,6 +34,11 @@ pub async fn sleep_until(time: tokio::time::Instant) {
 fn ring(queue: &Receiver<Request>) {
     let mut bells = BTreeMap::<Instant, Vec<oneshot::Sender<()>>>::new();
     loop {
+        // Or each would wait for a nap.
+        #[cfg(windows)]
+        for (time, bell) in queue.try_iter() {
+            bells.entry(time).or_default().push(bell);
+        }
         let now = Instant::now();
         while let Some(due) = bells.first_entry().filter(|it| *it.key() <= now) {
             // The connection may be over.
@@ -43,12 +48,25 @@ fn ring(queue: &Receiver<Request>) {
         let wait = next.map_or(Duration::MAX, |it| {
             it.saturating_duration_since(Instant::now())
         });
+        #[cfg(windows)]
+        let wait = nap(wait);
         match queue.recv_timeout(wait) {
             Ok((time, bell)) => bells.entry(time).or_default().push(bell),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
         }
     }
+}
+
+/// Sleeps through a part of a short `wait`, and gives the time to wait for requests. On Windows such
+/// a wait can last 16 ms too long, which is more than a tick. Only a plain sleep is exact.
+#[cfg(windows)]
+fn nap(wait: Duration) -> Duration {
+    const COARSE: Duration = Duration::from_millis(20);
+    if wait <= COARSE {
+        thread::sleep(wait.min(Duration::from_millis(1)));
+    }
+    wait.saturating_sub(COARSE)
 }
 
 #[cfg(test)]
