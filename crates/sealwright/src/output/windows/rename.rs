@@ -61,18 +61,20 @@ fn in_two_steps(new: &Path, target: &Path) -> io::Result<()> {
             win32::rename(target, name, false)
         })?
         .into_temp_path();
-    let renamed = win32::rename(new, target, false);
-    if renamed.is_err() {
-        aside.disable_cleanup(true);
-        if let Err(error) = patiently(PATIENCE, || win32::rename(&aside, target, false)) {
-            return Err(io::Error::other(Late {
-                outcome: "may have been replaced",
-                trouble: "the old one could not be put back",
-                source: io::Error::other(format!("it is saved as {}: {error}", aside.display())),
-            }));
-        }
+    aside.disable_cleanup(true);
+    let Err(error) = win32::rename(new, target, false) else {
+        // It goes once its readers have closed it.
+        let _ = patiently(PATIENCE, || fs::remove_file(&aside));
+        return Ok(());
+    };
+    match patiently(PATIENCE, || win32::rename(&aside, target, false)) {
+        Ok(()) => Err(error),
+        Err(error) => Err(io::Error::other(Late {
+            outcome: "may have been replaced",
+            trouble: "the old one could not be put back",
+            source: io::Error::other(format!("it is saved as {}: {error}", aside.display())),
+        })),
     }
-    renamed
 }
 
 /// Names the likely cause, which "access denied" does not.
