@@ -75,7 +75,7 @@ impl Leash {
         let mode = console::keyboard().and_then(winapi_util::console::mode);
         signals::on_signal(move |_| {
             if let Some((id, handle)) = Weak::upgrade(&process).as_deref().and_then(OnceLock::get) {
-                if calls::send_break(*id).is_ok() {
+                if !calls::wait(handle, Duration::ZERO) && calls::send_break(*id).is_ok() {
                     calls::wait(handle, LAST_MOMENT);
                 }
                 // It may have been asking for a password.

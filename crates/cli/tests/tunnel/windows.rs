@@ -31,11 +31,11 @@ impl Daemon {
         use windows_sys::Win32::System::Threading::TerminateProcess;
         match signal.0 {
             Some(event) => events::send(&self.child, event),
-            // SAFETY: the handle is borrowed for the call.
-            None => assert_ne!(
-                unsafe { TerminateProcess(self.child.as_raw_handle(), 1) },
-                0
-            ),
+            None => {
+                // SAFETY: the handle is borrowed for the call.
+                let ended = unsafe { TerminateProcess(self.child.as_raw_handle(), 1) };
+                assert_ne!(ended, 0);
+            }
         }
     }
 }

@@ -76,10 +76,9 @@ impl Console {
                 ..Default::default()
             };
             // SAFETY: it reads the one event.
-            assert_ne!(
-                unsafe { WriteConsoleInputW(self.keyboard.as_raw_handle(), &event, 1, &mut 0) },
-                0
-            );
+            let written =
+                unsafe { WriteConsoleInputW(self.keyboard.as_raw_handle(), &event, 1, &mut 0) };
+            assert_ne!(written, 0);
         }
     }
 

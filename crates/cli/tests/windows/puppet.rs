@@ -76,10 +76,8 @@ fn keep_to_ourselves() {
 fn write_nothing(pipe: &fs::File) {
     let (handle, none) = (pipe.as_raw_handle(), std::ptr::null_mut());
     // SAFETY: no byte is read from the buffer.
-    assert_ne!(
-        unsafe { WriteFile(handle, [0].as_ptr(), 0, &mut 0, none) },
-        0
-    );
+    let written = unsafe { WriteFile(handle, [0].as_ptr(), 0, &mut 0, none) };
+    assert_ne!(written, 0);
     // For a reader that is waiting, and so is woken.
     thread::sleep(std::time::Duration::from_millis(100));
 }
