@@ -85,6 +85,7 @@ function shared(given: Given<["key", "passphrase", "context"]>) {
   };
 }
 
+/** @internal */
 export function encryptor(given: Given<typeof ENCRYPT>): Handle<wasm.Encryptor> {
   const { keyrings, passphrase, context } = shared(given);
   const recipients = check.each(given.recipients).map((it) => check.data("recipients", it));
@@ -104,6 +105,7 @@ export function encryptor(given: Given<typeof ENCRYPT>): Handle<wasm.Encryptor> 
   );
 }
 
+/** @internal */
 export function decryptor(given: Given<typeof DECRYPT>): Handle<wasm.Decryptor> {
   const { keyrings, passphrase, context } = shared(given);
   const identities = check.each(given.identities).map((it) => identityOf("identities", it));

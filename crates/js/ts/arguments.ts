@@ -26,12 +26,12 @@ export function isBytes(value: unknown): value is Bytes {
   return type === "Uint8Array" || type === "ArrayBuffer";
 }
 
-/** A view of bytes of any length. One whose buffer was transferred away throws, where it would seem empty. */
+/** A view of bytes of any length. One whose buffer was transferred away or has shrunk throws, where it would seem empty. */
 export function view(name: string, value: unknown): Uint8Array {
   if (!isBytes(value)) throw wrongType(name, "a Uint8Array or an ArrayBuffer", value);
-  return ArrayBuffer.isView(value)
-    ? new Uint8Array(value.buffer, value.byteOffset, value.length)
-    : new Uint8Array(value);
+  if (!ArrayBuffer.isView(value)) return new Uint8Array(value);
+  if (value.length === 0) value.at(0);
+  return new Uint8Array(value.buffer, value.byteOffset, value.length);
 }
 
 export function checkSize(name: string, size: number, limit = MAX_ARGUMENT): void {

@@ -41,7 +41,9 @@ export class Coder {
   /** What these bytes complete. Each part is worked out only when it is asked for. */
   *push({ buffer, byteOffset, length }: Uint8Array): Generator<Output> {
     for (let at = 0; at < length; at += PIECE) {
-      // Unlike `subarray`, this throws if the buffer has shrunk in the meantime.
+      if (buffer.byteLength < byteOffset + length) {
+        throw new TypeError("a chunk's buffer was transferred or has shrunk before its write was done");
+      }
       const piece = new Uint8Array(buffer, byteOffset + at, Math.min(PIECE, length - at));
       const part = this.#handle.use((it) => it.push(piece));
       if (this.#awaitsSigner) {

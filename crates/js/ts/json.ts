@@ -1,6 +1,6 @@
 /** JSON, without what `JSON.stringify` and `JSON.parse` lose in silence. */
 
-import { typeOf } from "./arguments.js";
+import { isBytes, typeOf } from "./arguments.js";
 import { UsageError } from "./errors.js";
 
 const KEPT = ["Null", "Boolean", "Number", "String", "Array", "Object"];
@@ -12,6 +12,8 @@ export function stringify(value: unknown): string {
     if (member === undefined && value !== undefined && !Array.isArray(this)) return undefined;
     if (!KEPT.includes(type)) throw new TypeError(`JSON cannot hold a value of type ${type}`);
     const original = (this as Record<string, unknown>)[name];
+    // A Buffer has a `toJSON`, but does not come back from it.
+    if (isBytes(original)) throw new TypeError("JSON cannot hold bytes");
     if ((type === "Number" && !Number.isFinite(member)) || (member === null && typeOf(original) === "Date")) {
       throw new UsageError("JSON cannot hold a NaN, an infinity or an invalid Date");
     }

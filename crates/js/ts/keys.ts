@@ -31,20 +31,24 @@ function split(bytes: Uint8Array): Key[] {
 export class Key {
   /** The key's public name, which files, records and tokens carry. */
   readonly id: string;
+  /** Keeps any other object from passing for one in TypeScript. */
+  declare private readonly isKey: true;
 
-  private constructor(bytes: Uint8Array) {
-    if (check.view("a key", bytes).length !== KEY_LENGTH) throw new UsageError("a key is 32 bytes");
-    this.id = hold(this, bytes).join();
+  private constructor(given: Bytes) {
+    const bytes = check.view("a key", given);
+    if (bytes.length !== KEY_LENGTH) throw new UsageError("a key is 32 bytes");
+    this.id = hold(this, bytes.slice()).join();
     Object.freeze(this);
   }
 
   static generate(): Key {
-    return new Key(bytesOf(() => wasm.Keyring.generate()));
+    const [key] = split(bytesOf(() => wasm.Keyring.generate())) as [Key];
+    return key;
   }
 
   /** Takes 32 uniformly random bytes. A passphrase, padded or hashed, is not a key. */
   static fromBytes(bytes: Bytes): Key {
-    return new Key(check.bytes("a key", bytes).slice());
+    return new Key(bytes);
   }
 
   /** Reads `SEALWRIGHT-KEY-1…`, or a keyring that holds one key. */
@@ -152,6 +156,7 @@ export class Identity {
   declare private readonly isIdentity: true;
 
   private constructor(handle: Handle<wasm.Identity>) {
+    if (!(handle instanceof Handle)) throw new TypeError("an Identity is made by Identity.parse");
     identities.set(this, handle);
   }
 

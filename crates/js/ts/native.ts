@@ -31,14 +31,16 @@ export function markLoaded(): void {
   if (state === "absent") state = "running";
 }
 
+function restart(): void {
+  replaceInstance();
+  state = "running";
+}
+
 /** Runs `work`, which calls the module and no code of the user's. */
 export function call<T>(work: () => T): T {
   if (state === "absent") throw new UsageError("the WebAssembly module is not loaded; await init() first");
   try {
-    if (state === "trapped") {
-      replaceInstance();
-      state = "running";
-    }
+    if (state === "trapped") restart();
     return work();
   } catch (thrown) {
     // Nothing was unwound, so the instance's memory may be in any state. This comes before any
@@ -49,6 +51,13 @@ export function call<T>(work: () => T): T {
     if (!wasTrapped && (Array.isArray(thrown) || thrown instanceof SealwrightError)) {
       state = "running";
       generation = before;
+    } else {
+      try {
+        // At once, or the garbage collector would free objects in the old instance, where nothing catches a trap.
+        restart();
+      } catch {
+        // The next call tries again.
+      }
     }
     throw typed(thrown);
   }

@@ -4,10 +4,11 @@ import { DECRYPT, decryptor, signerOf, type DecryptOptions, type Signer } from "
 import * as check from "./arguments.js";
 import { allocate, join } from "./buffers.js";
 import type { Output } from "./coder.js";
-import { RejectedError } from "./errors.js";
+import { RejectedError, UsageError } from "./errors.js";
 import * as wasm from "./generated/wasm.js";
 import { Handle, call } from "./native.js";
-import { sourceOf, type Part, type RequestOptions, type Source } from "./sources.js";
+import type { Part } from "./part.js";
+import { Source, type RequestOptions } from "./sources.js";
 
 /** The data that is decrypted at once. Every size of chunk divides it, so no chunk is in two. */
 const WINDOW = 2 ** 20;
@@ -21,13 +22,8 @@ async function fromStart<T>(source: Source, parse: (start: Uint8Array, size: big
     const parsed = call(() => parse(start, BigInt(size)));
     if (parsed !== undefined) return parsed;
     if (start.length >= MAX_START) throw new RejectedError("the file's header does not end within 16 MiB");
-    source.start = join([start, await bytesOf(source, start.length, Math.min(size, 4 * start.length))]);
+    source.start = join([start, await source.bytes(start.length, Math.min(size, 4 * start.length))]);
   }
-}
-
-async function bytesOf(source: Source, start: number, end: number): Promise<Uint8Array> {
-  if (end <= source.start.length) return source.start.subarray(start, end);
-  return (await source.open(start, end)).takeLast(end - start);
 }
 
 /** One way to open a file. Later releases may add types and members. */
@@ -44,7 +40,7 @@ export interface Summary {
 
 /** Reads a file's header with no key, to see what would open it. */
 export async function inspect(source: Blob | URL | string, options?: RequestOptions): Promise<Summary> {
-  const opened = await sourceOf(source, check.options(options, ["request"]).request);
+  const opened = await Source.of(source, check.options(options, ["request"]).request);
   const { format, armored, padded, signed, slots } = JSON.parse(await fromStart(opened, wasm.describe)) as Summary;
   return {
     format,
@@ -80,7 +76,6 @@ class Range {
   readonly #end: number;
   #position: number;
   #part: Part | undefined;
-  #isClosed = false;
 
   constructor(handle: Handle<wasm.Seekable>, source: Source, start: unknown, end: unknown) {
     const size = Number(handle.use((it) => it.size()));
@@ -97,21 +92,20 @@ class Range {
     if (start === this.#end) return undefined;
     const end = Math.min(this.#end, start - (start % WINDOW) + WINDOW);
     try {
+      this.#source.throwIfAborted();
       const [from, to] = this.#needs(start, end);
       const chunks = await this.#take(from, to);
       const data = this.#handle.use((it) => it.read(BigInt(start), end - start, BigInt(from), chunks));
       this.#position = end;
+      if (end === this.#end) this.close();
       return data as Output;
     } catch (error) {
-      this.#isClosed = true;
-      throw error;
-    } finally {
-      if (this.#isClosed || this.#position === this.#end) this.close();
+      this.close();
+      throw this.#source.explain(error);
     }
   }
 
   close(): void {
-    this.#isClosed = true;
     this.#part?.close();
   }
 
@@ -122,8 +116,7 @@ class Range {
 
   async #take(from: number, to: number): Promise<Uint8Array> {
     if (from === to) return new Uint8Array();
-    this.#part ??= await this.#source.open(...this.#needs(this.#position, this.#end));
-    if (this.#isClosed) this.#part.close();
+    this.#part ??= this.#source.open(...this.#needs(this.#position, this.#end));
     return this.#part.take(to - from);
   }
 }
@@ -136,9 +129,9 @@ export async function openFile(
   const given = check.options(options, [...DECRYPT, "request"]);
   const opens = decryptor(given);
   try {
-    const opened = await sourceOf(source, given.request);
+    const opened = await Source.of(source, given.request);
     const last = await fromStart(opened, wasm.last_chunk);
-    const end = await bytesOf(opened, Number(last), opened.size);
+    const end = await opened.bytes(Number(last), opened.size);
     return fileOf(
       Handle.once(() => new wasm.Seekable(opens.object, opened.start, last, end)),
       opened,
@@ -175,6 +168,7 @@ function fileOf(handle: Handle<wasm.Seekable>, source: Source): OpenFile {
       );
     },
     close() {
+      source.stop(new UsageError("the file is closed"));
       handle.free();
     },
   };

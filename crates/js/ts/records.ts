@@ -31,6 +31,10 @@ function recordOf(record: Bytes | string): Uint8Array {
   return typeof record === "string" ? recordFromText(record) : check.bytes("the record", record);
 }
 
+// Only TypeScript keeps callers from a private constructor. These keep the others from it.
+const RANDOMIZED = Symbol();
+const DETERMINISTIC = Symbol();
+
 /** Encrypts and decrypts the values of one purpose, such as `"users.email"`. Make it once and keep it. */
 export class Records<T extends ValueType = "bytes"> {
   readonly #handle: Handle<wasm.Records>;
@@ -42,7 +46,7 @@ export class Records<T extends ValueType = "bytes"> {
     purpose: string | Bytes,
     options?: RecordOptions<T>,
   ): Records<T> {
-    return new Records(keyring, purpose, false, options);
+    return new Records(RANDOMIZED, keyring, purpose, options);
   }
 
   /** Equal values give equal records, 36 bytes longer, which can be searched and joined. */
@@ -51,17 +55,20 @@ export class Records<T extends ValueType = "bytes"> {
     purpose: string | Bytes,
     options?: RecordOptions<T>,
   ): Records<T> {
-    return new Records(keyring, purpose, true, options);
+    return new Records(DETERMINISTIC, keyring, purpose, options);
   }
 
-  private constructor(keyring: unknown, purpose: unknown, isDeterministic: boolean, options: unknown) {
+  private constructor(kind: symbol, keyring: unknown, purpose: unknown, options: unknown) {
+    if (kind !== RANDOMIZED && kind !== DETERMINISTIC) {
+      throw new TypeError("Records are made by Records.randomized or Records.deterministic");
+    }
     const keys = keyringOf("the keyring", keyring);
     const name = check.data("the purpose", purpose).slice();
     const given = check.options(options, ["type", "padTo"]);
     const type = check.optional("type", given.type, check.string) ?? "bytes";
     // The module would take a larger one modulo 2^32.
     const padTo = check.optional("padTo", given.padTo, (...it) => Math.min(check.count(...it), 2 ** 31));
-    this.#handle = Handle.lasting(() => new wasm.Records(keys.object, name, isDeterministic, type, padTo));
+    this.#handle = Handle.lasting(() => new wasm.Records(keys.object, name, kind === DETERMINISTIC, type, padTo));
     this.#form = formOf(type);
   }
 

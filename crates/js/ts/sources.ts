@@ -1,150 +1,107 @@
-/** Where a file's bytes come from: a Blob, or a server that answers range requests. */
+/** Where a file's bytes come from: a Blob, or a server. */
 
 import * as check from "./arguments.js";
-import { allocate } from "./buffers.js";
-import { IoError, SealwrightError, UsageError } from "./errors.js";
+import { IoError, RejectedError } from "./errors.js";
+import { CHANGED, NO_RANGES, Remote } from "./http.js";
+import { CUT, Part, bodyOf, type Body } from "./part.js";
 
 export interface RequestOptions {
-  /** For a URL: what every `fetch` is given, such as `headers`, `credentials` and `signal`. */
+  /** What every `fetch` is given, such as `headers` and `credentials`. Its `signal` also stops the reading of a Blob. */
   request?: RequestInit | undefined;
 }
 
 /** Enough for nearly every header, and for all of a small file. */
 const START = 64 * 1024;
 
-export interface Source {
-  size: number;
+interface Store {
+  readonly size: number | undefined;
+  readonly mayHaveChanged?: boolean;
+  get(start: number, end: number, signal: AbortSignal): Promise<Body>;
+}
+
+function storeOf(source: unknown, request: RequestInit): Store {
+  const type = check.typeOf(source);
+  if (type === "URL" || type === "String") return new Remote(String(source), request);
+  if (type !== "Blob" && type !== "File") throw check.wrongType("the source", "a Blob or a URL", source);
+  const blob = source as Blob;
+  return { size: blob.size, get: (start, end) => Promise.resolve(blob.slice(start, end).stream()) };
+}
+
+export class Source {
+  size = 0;
   /** The first bytes. */
-  start: Uint8Array;
-  /** Begins to read a part of the file, with one request. */
-  open(start: number, end: number): Promise<Part>;
-}
-
-/** Runs a read. A message never shows the URL, which may hold a signature. An abort keeps its own reason. */
-async function reading<T>(signal: AbortSignal | null | undefined, read: () => Promise<T>): Promise<T> {
-  try {
-    return await read();
-  } catch (cause) {
-    if (cause instanceof SealwrightError || signal?.aborted) throw cause;
-    throw new IoError("the file could not be read", { cause });
-  }
-}
-
-/** Bytes that are on their way. Whoever opens one closes it. */
-export class Part {
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
+  start: Uint8Array = new Uint8Array();
+  readonly #store: Store;
   readonly #signal: AbortSignal | null | undefined;
-  #rest: Uint8Array = new Uint8Array();
+  readonly #parts = new Set<Part>();
+  readonly #onAbort = () => {
+    this.stop(this.#signal?.reason);
+  };
 
-  constructor(stream: ReadableStream<Uint8Array>, signal?: AbortSignal | null) {
-    this.#reader = stream.getReader();
+  /** Learns the size and the first bytes, with one request. */
+  static async of(source: unknown, request: unknown = {}): Promise<Source> {
+    if (check.typeOf(request) !== "Object") throw check.wrongType("request", "an object", request);
+    const store = storeOf(source, request as RequestInit);
+    const opened = new Source(store, (request as RequestInit).signal);
+    const part = opened.open(0, START);
+    try {
+      // A server that ignores the range sends all, which will do if that is no more.
+      const start = await part.takeUpTo(START + 1);
+      if (store.size === undefined && start.length > START) throw new IoError(NO_RANGES);
+      opened.size = store.size ?? start.length;
+      opened.start = start.subarray(0, Math.min(START, opened.size));
+      if (start.length < Math.min(START, opened.size)) throw new IoError(CUT);
+      return opened;
+    } finally {
+      part.close();
+    }
+  }
+
+  private constructor(store: Store, signal: AbortSignal | null | undefined) {
+    this.#store = store;
     this.#signal = signal;
   }
 
-  /** The next `length` bytes. */
-  async take(length: number): Promise<Uint8Array> {
-    const bytes = allocate(length);
-    for (let at = 0; at < length;) {
-      if (this.#rest.length === 0) {
-        const { value } = await reading(this.#signal, () => this.#reader.read());
-        if (!value) throw new IoError("fewer bytes came than the file was said to have");
-        this.#rest = value;
-      }
-      const some = this.#rest.subarray(0, length - at);
-      bytes.set(some, at);
-      this.#rest = this.#rest.subarray(some.length);
-      at += some.length;
-    }
-    return bytes;
+  /** A part of the file, which takes at most one request. */
+  open(start: number, end: number): Part {
+    this.throwIfAborted();
+    const part: Part = new Part(
+      (signal) =>
+        end <= this.start.length
+          ? Promise.resolve(bodyOf(this.start.subarray(start, end)))
+          : this.#store.get(start, end, signal),
+      () => {
+        this.#parts.delete(part);
+        if (this.#parts.size === 0) this.#signal?.removeEventListener("abort", this.#onAbort);
+      },
+    );
+    this.#parts.add(part);
+    this.#signal?.addEventListener("abort", this.#onAbort);
+    return part;
   }
 
-  /** The next `length` bytes, and no more after them. */
-  async takeLast(length: number): Promise<Uint8Array> {
+  async bytes(start: number, end: number): Promise<Uint8Array> {
+    const part = this.open(start, end);
     try {
-      return await this.take(length);
+      return await part.take(end - start);
     } finally {
-      this.close();
+      part.close();
     }
   }
 
-  close(): void {
-    discard(this.#reader);
+  throwIfAborted(): void {
+    this.#signal?.throwIfAborted();
   }
-}
 
-function discard(body: { cancel(): Promise<void> } | null): void {
-  // This fails if the stream has, which a read reports if it matters.
-  body?.cancel().catch(() => undefined);
-}
-
-async function ofBlob(blob: Blob): Promise<Source> {
-  const open = (start: number, end: number) =>
-    reading(null, () => Promise.resolve(new Part(blob.slice(start, end).stream())));
-  const length = Math.min(START, blob.size);
-  return { size: blob.size, start: await (await open(0, length)).takeLast(length), open };
-}
-
-/** The size of the whole file, if `response` holds the part of it that was asked for. */
-function sizeOf({ status, headers }: Response, start: number, end: number): number {
-  if (status === 416) return 0;
-  if (status === 200) {
-    const length = headers.has("content-encoding") ? NaN : Number(headers.get("content-length") ?? NaN);
-    if (start === 0 && Number.isInteger(length) && length >= 0 && length <= end) return length;
-    throw new IoError("the server does not answer range requests; read the file with a DecryptionStream");
+  /** Ends the requests that are under way. */
+  stop(reason: unknown): void {
+    for (const part of this.#parts) part.close(reason);
   }
-  if (status !== 206) throw new IoError(`the server answered with status ${status}`);
-  const range = headers.get("content-range");
-  if (range === null) {
-    throw new IoError("the answer has no Content-Range; another origin must list it in Access-Control-Expose-Headers");
+
+  /** The chunks of a file that was replaced look damaged. This names the likelier cause. */
+  explain(error: unknown): unknown {
+    return error instanceof RejectedError && this.#store.mayHaveChanged
+      ? new IoError(CHANGED, { cause: error })
+      : error;
   }
-  const size = Number(range.split("/")[1]);
-  if (!Number.isSafeInteger(size) || range !== `bytes ${start}-${Math.min(end, size) - 1}/${size}`) {
-    throw new IoError("the server answered with another range than was asked for, or without the file's size");
-  }
-  return size;
-}
-
-async function ofUrl(url: URL | string, request: RequestInit = {}): Promise<Source> {
-  let first: { size: number; tag: string | null } | undefined;
-
-  const get = (start: number, end: number) =>
-    reading(request.signal, async () => {
-      const headers = new Headers(request.headers);
-      headers.set("range", `bytes=${start}-${end - 1}`);
-      const response = await fetch(url, { ...request, headers });
-      try {
-        const [size, tag] = [sizeOf(response, start, end), response.headers.get("etag")];
-        first ??= { size, tag };
-        // Its chunks would be refused anyway, but as damage.
-        if (size !== first.size || (tag && first.tag && tag !== first.tag)) {
-          throw new IoError("the file has changed on the server since it was opened");
-        }
-        return { size, part: new Part(response.body ?? new Blob().stream(), request.signal) };
-      } catch (error) {
-        discard(response.body);
-        throw error;
-      }
-    });
-
-  const { size, part } = await get(0, START);
-  return {
-    size,
-    start: await part.takeLast(Math.min(START, size)),
-    open: async (...range) => (await get(...range)).part,
-  };
-}
-
-export async function sourceOf(source: unknown, request: unknown): Promise<Source> {
-  const type = check.typeOf(source);
-  if (request !== undefined && check.typeOf(request) !== "Object")
-    throw check.wrongType("request", "an object", request);
-  if (type === "Blob" || type === "File") return ofBlob(source as Blob);
-  if (type !== "URL" && type !== "String") throw check.wrongType("the source", "a Blob or a URL", source);
-  // A page's own address completes a relative one. A copy is made, since a URL can be changed.
-  const base = (globalThis as { location?: Location }).location?.href;
-  const url = URL.canParse(String(source), base) ? new URL(String(source), base) : undefined;
-  if (!url || !["http:", "https:", "blob:"].includes(url.protocol)) {
-    throw new UsageError("the source is no http, https or blob URL; for a path, give what fs.openAsBlob makes of it");
-  }
-  return ofUrl(url, request as RequestInit | undefined);
 }

@@ -20,19 +20,23 @@ function ends(coder: Coder): ReadableWritablePair<Output, Bytes> {
     if (failure) return;
     failure = { reason };
     output.error(reason);
-    input.error(reason);
     wake?.();
     coder.free();
   }
 
   /** Hands over each part once it is asked for. */
-  async function deliver(parts: () => Iterable<Output>): Promise<void> {
+  async function deliver(parts: () => Iterable<Output>, { isLast = false } = {}): Promise<void> {
     try {
       for (const part of parts()) {
         if (!isWanted) await new Promise<void>((resolve) => (wake = resolve));
         if (failure) break;
         isWanted = false;
         output.enqueue(part);
+      }
+      // With no wait before it, in which the reader could cancel.
+      if (isLast && !failure) {
+        coder.free();
+        output.close();
       }
     } catch (error) {
       fail(error);
@@ -49,20 +53,24 @@ function ends(coder: Coder): ReadableWritablePair<Output, Bytes> {
         isWanted = true;
         wake?.();
       },
-      cancel: fail,
+      cancel(reason) {
+        input.error(reason);
+        fail(reason);
+      },
     },
     { highWaterMark: 0 },
   );
   const writable = new WritableStream<Bytes>({
     start(controller) {
       input = controller;
+      // `abort` is called only after the write that is under way, which may wait for a reader for ever.
+      const signal = controller.signal as AbortSignal | undefined;
+      signal?.addEventListener("abort", () => {
+        fail(signal.reason);
+      });
     },
     write: (chunk) => deliver(() => coder.push(check.view("a chunk", chunk))),
-    async close() {
-      await deliver(() => coder.finish());
-      coder.free();
-      output.close();
-    },
+    close: () => deliver(() => coder.finish(), { isLast: true }),
     abort: fail,
   });
   return { readable, writable };
@@ -72,7 +80,7 @@ function ends(coder: Coder): ReadableWritablePair<Output, Bytes> {
  * Encrypts what is written to it. Only closing it seals the file: if the source fails or is aborted, the readable
  * side fails too, and no reader takes what came out before.
  */
-export class EncryptionStream implements ReadableWritablePair<Output, Bytes> {
+export class EncryptionStream {
   readonly readable: ReadableStream<Output>;
   readonly writable: WritableStream<Bytes>;
 
@@ -85,7 +93,7 @@ export class EncryptionStream implements ReadableWritablePair<Output, Bytes> {
  * Decrypts what is written to it. All that comes out is authentic, but **the file is whole only if the readable side
  * ends without an error**.
  */
-export class DecryptionStream implements ReadableWritablePair<Output, Bytes> {
+export class DecryptionStream {
   readonly readable: ReadableStream<Output>;
   readonly writable: WritableStream<Bytes>;
   readonly #coder: Coder;
