@@ -203,7 +203,8 @@ fn sweep_calls(case: Case, is_whole: bool) {
         if is_whole || !LOOKING.contains(&call) {
             outcomes.push(sweep.check(&format!("{call}:signal=KILL:when={nth}"), true));
         }
-        if call != "exit_group" {
+        // A wake-up that fails leaves its thread asleep for good, and no kernel fails one.
+        if !["exit_group", "futex"].contains(&call) {
             sweep.check(&format!("{call}:error=EIO:when={nth}"), is_runtime);
         }
     }
