@@ -1,4 +1,5 @@
 // A user's program, which package.test.js type-checks against the installed package.
+/* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- The mistakes below are meant. */
 
 import { DecryptionStream, EncryptionStream, Index, Key, Keyring, Records, Tokens, UnknownKeyError } from "sealwright";
 import { decrypt, encrypt, inspect, openFile } from "sealwright";
@@ -13,8 +14,8 @@ const numbers = Records.randomized(key, "purpose", { type: "list[int]" });
 const texts = new Index(key.primary, "purpose");
 
 export const responses = [new Response(stream), new Response(file.stream()), new Response(await file.read(1))];
-export const list: (bigint | null)[] = numbers.decrypt(numbers.encrypt([1, 2n, null], 7));
-export const text: string = numbers.reencrypt("swr1.");
+export const list = numbers.decrypt(numbers.encrypt([1, 2n, null], 7)) satisfies (bigint | null)[];
+export const text = numbers.reencrypt("swr1.") satisfies string;
 export const ids: string[] = (await inspect(blob)).slots.flatMap((slot) => (slot.type === "key" ? [slot.id] : []));
 export const idOf = (error: unknown): string | false => error instanceof UnknownKeyError && error.keyId;
 

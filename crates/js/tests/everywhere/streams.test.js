@@ -107,9 +107,10 @@ async function startReading(Stream, input, count) {
 
 test("cancelling at any moment settles the writes, and only with its reason", async () => {
   for (const [Stream, input] of DIRECTIONS) {
-    for (const waits of [false, true]) {
+    for (const turns of [0, 1, 2, 3, Infinity]) {
       for (let count = 0, at; (at = await startReading(Stream, input, count)); count++) {
-        if (waits) await settle();
+        if (turns === Infinity) await settle();
+        else for (let turn = 0; turn < turns; turn++) await undefined;
         await at.reader.cancel("enough");
         const writes = await at.writes;
         for (const { reason = "enough" } of writes) assert.equal(reason, "enough", `after ${count} parts`);
