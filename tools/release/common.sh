@@ -13,7 +13,7 @@ file_of() {
     case $1 in
         linux-*) echo "sealwright-$version-$1.tar.gz" ;;
         windows-*) echo "sealwright-$version-$1.zip" ;;
-        wheel-*) echo "sealwright-$version-cp311-abi3-manylinux_2_17_${1#*-}.manylinux2014_${1#*-}.whl" ;;
+        wheel-*) echo "sealwright-$version-cp311-abi3-manylinux2014_${1#*-}.manylinux_2_17_${1#*-}.whl" ;;
         npm) echo "sealwright-$version.tgz" ;;
     esac
 }
