@@ -75,6 +75,8 @@ export class Driver {
     page.on("request", (request) => {
       if (request.url() !== PAGE && !request.url().startsWith("blob:")) this.surprises.push(request.url());
     });
+    // Playwright starts to catch file choosers some time after their first listener, which a key press could overtake.
+    page.on("filechooser", () => undefined);
     await page.addInitScript(script);
     await page.goto(PAGE);
     return page;

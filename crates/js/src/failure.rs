@@ -7,10 +7,11 @@ use wasm_bindgen::JsValue;
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
-/// It is thrown as an array of these three, once the module has returned.
+/// It is thrown as an array of these four, once the module has returned.
 pub struct Failure {
     class: &'static str,
     message: String,
+    code: Option<&'static str>,
     key: Option<KeyId>,
 }
 
@@ -23,6 +24,7 @@ impl Failure {
                 return Self {
                     class: "unknown key",
                     message: format!("the {what} names key {id}, which is not in the keyring"),
+                    code: code(&Error::NoKeyFits(Vec::new())),
                     key: missing_key,
                 };
             }
@@ -35,8 +37,24 @@ impl Failure {
     }
 }
 
+/// The `ErrorCode` of `ts/errors.ts`.
+fn code(error: &Error) -> Option<&'static str> {
+    Some(match error {
+        Error::NotSealwright(_) => "not-a-file",
+        Error::NewerVersion(_) => "newer-version",
+        Error::BadHeader(_) | Error::BadArmor(_) | Error::Damaged { .. } => "damaged",
+        Error::NoKeyFits(_) => "no-key-fits",
+        Error::WrongContext => "wrong-context",
+        Error::PassphraseTooCostly(_) | Error::AgePassphraseTooCostly(_) => "too-costly",
+        Error::Unsigned | Error::UntrustedSigner { .. } | Error::BadSignature(_) => "untrusted",
+        Error::LockedKeyring(_) | Error::LockedIdentity => "locked",
+        _ => return None,
+    })
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
+        let code = code(&error);
         let key = match &error {
             Error::NoKeyFits(slots) => slots.iter().find_map(|slot| match slot {
                 Slot::Key(id) => Some(*id),
@@ -48,6 +66,9 @@ impl From<Error> for Failure {
             _ if key.is_some() => "unknown key",
             (Error::Expired, _) => "expired",
             (Error::WrongPassphrase, _) => "wrong passphrase",
+            (Error::BadKey { reason, .. }, _) if reason.starts_with("wrong passphrase") => {
+                "wrong passphrase"
+            }
             (_, ErrorKind::Rejected) => "rejected",
             (_, ErrorKind::Usage) => "usage",
             (_, ErrorKind::Io) => "io",
@@ -64,6 +85,7 @@ impl From<Error> for Failure {
         Self {
             class,
             message,
+            code,
             key,
         }
     }
@@ -72,6 +94,12 @@ impl From<Error> for Failure {
 impl From<Failure> for JsValue {
     fn from(failure: Failure) -> Self {
         let key = failure.key.map(|id| id.to_string());
-        Array::of3(&failure.class.into(), &failure.message.into(), &key.into()).into()
+        let members: [Self; 4] = [
+            failure.class.into(),
+            failure.message.into(),
+            failure.code.into(),
+            key.into(),
+        ];
+        Array::from_iter(members).into()
     }
 }

@@ -1,6 +1,12 @@
+/** A cause that a program may want to act on. Messages can be reworded, and these cannot. Later releases may add some. */
+export type ErrorCode =
+  "not-a-file" | "newer-version" | "damaged" | "no-key-fits" | "wrong-context" | "too-costly" | "untrusted" | "locked";
+
 /** Every error of this package but a `TypeError`. No message holds a key, a passphrase or plaintext. */
 export class SealwrightError extends Error {
   override name = "SealwrightError";
+  /** The cause, where the class alone does not tell it. */
+  declare readonly code?: ErrorCode;
 }
 
 /** The input is not authentic, or nothing that was given opens it. */
@@ -20,7 +26,7 @@ export class UnknownKeyError extends RejectedError {
   }
 }
 
-/** The passphrase is wrong, or the context is. */
+/** The passphrase of a file, a keyring or an identity is wrong, or the file's context is. */
 export class WrongPassphraseError extends RejectedError {
   override name = "WrongPassphraseError";
 }

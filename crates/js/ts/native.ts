@@ -9,6 +9,7 @@ import {
   UnknownKeyError,
   UsageError,
   WrongPassphraseError,
+  type ErrorCode,
 } from "./errors.js";
 import { __wbg_reset_state as replaceInstance } from "./generated/wasm.js";
 
@@ -21,7 +22,12 @@ const CLASSES = {
 };
 
 /** What `src/failure.rs` throws. */
-type Failure = [kind: keyof typeof CLASSES, message: string] | [kind: "unknown key", message: string, keyId: string];
+type Failure = [
+  kind: keyof typeof CLASSES | "unknown key",
+  message: string,
+  code: ErrorCode | undefined,
+  keyId: string,
+];
 
 let state: "absent" | "running" | "trapped" = "absent";
 /** Counts the traps, and so tells one instance's objects from another's. */
@@ -69,10 +75,9 @@ function typed(thrown: unknown): SealwrightError {
     const message = "the WebAssembly module stopped: memory or the stack ran out, or Sealwright has a fault";
     return new InternalError(message, { cause: thrown });
   }
-  const failure = thrown as Failure;
-  return failure[0] === "unknown key"
-    ? new UnknownKeyError(failure[1], failure[2])
-    : new CLASSES[failure[0]](failure[1]);
+  const [kind, message, code, keyId] = thrown as Failure;
+  const error = kind === "unknown key" ? new UnknownKeyError(message, keyId) : new CLASSES[kind](message);
+  return code ? Object.assign(error, { code }) : error;
 }
 
 /** An object in the module's memory. If `free` is never called, the garbage collector frees it. */

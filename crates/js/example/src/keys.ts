@@ -21,7 +21,7 @@ function parse(bytes: Uint8Array, passphrase: string | undefined): Keyring | Ide
     return Keyring.parse(bytes);
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    if (error.message.startsWith("the keyring is locked")) return "locked keyring";
+    if (error.code === "locked") return "locked keyring";
     // Where it is meant as an identity, that parser names the cause better.
     if (!/age identity|SSH key|age file|public key/.test(error.message)) throw error;
   }
@@ -52,8 +52,8 @@ export async function loadKeys(files: File[], typed: string): Promise<{ key: Key
     for (const file of lockedKeyrings) key.push(await unlock(file, passphrase, identities));
   } catch (error) {
     if (!(error instanceof SealwrightError)) throw error;
-    if (error.message.includes("protected by a passphrase")) throw locked();
-    if (error instanceof WrongPassphraseError || error.message.startsWith("wrong passphrase")) {
+    if (error.code === "locked") throw locked();
+    if (error instanceof WrongPassphraseError) {
       throw new Problem("Wrong passphrase for the key file.", "key-passphrase");
     }
     throw unusable(error.message);

@@ -52,11 +52,11 @@ function explain(error: unknown, job: Job): Problem {
   }
   if (error instanceof UsageError) return new Problem(sentence(message), job.secret.way);
   if (error instanceof RejectedError) {
-    if (message.startsWith("no key fits")) return new Problem(sentence(message), job.secret.way);
-    if (message.startsWith("wrong context")) {
+    if (error.code === "no-key-fits") return new Problem(sentence(message), job.secret.way);
+    if (error.code === "wrong-context") {
       return new Problem("The key fits, but the context is missing or wrong, or the file is damaged.", "context");
     }
-    if (message.includes("damaged")) return new Problem(`${sentence(message)} Ask the sender for another copy.`);
+    if (error.code === "damaged") return new Problem(`${sentence(message)} Ask the sender for another copy.`);
   }
   return new Problem(sentence(message));
 }

@@ -5,7 +5,17 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { DecryptionStream, Identity, Keyring, RejectedError, UsageError, decrypt, encrypt, openFile } from "sealwright";
+import {
+  DecryptionStream,
+  Identity,
+  Keyring,
+  RejectedError,
+  UsageError,
+  WrongPassphraseError,
+  decrypt,
+  encrypt,
+  openFile,
+} from "sealwright";
 
 import { CHEAP, PIECE, collect, fails, pattern, sameBytes, split } from "../support/helpers.js";
 import { ROOT, command, folder, read, run, write } from "../support/programs.js";
@@ -63,7 +73,7 @@ test("identities that ssh-keygen and age's format have locked", async () => {
     sameBytes(await decrypt(command(`encrypt -R ${recipient}`, data), { identities }), data);
     await fails(() => Identity.parse(read(name)), UsageError, /passphrase/);
   }
-  await fails(() => Identity.parse(read("locked-ssh"), { passphrase: "wrong" }), UsageError, /passphrase/);
+  await fails(() => Identity.parse(read("locked-ssh"), { passphrase: "wrong" }), WrongPassphraseError, /passphrase/);
 });
 
 test("signed files name their signer, however small they are", async () => {
