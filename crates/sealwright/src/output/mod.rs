@@ -130,6 +130,10 @@ impl Options {
         if let Some(file) = place::open_direct(path)? {
             return Ok(Output::new(file, None, self.clone()));
         }
+        #[cfg(windows)]
+        if !self.overwrite {
+            windows::aside::check(path)?;
+        }
         if !self.overwrite && path.symlink_metadata().is_ok() {
             return Err(Error::OutputExists);
         }

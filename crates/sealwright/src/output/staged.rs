@@ -344,8 +344,9 @@ mod tests {
 
     #[test]
     fn dropping_removes_a_named_file() {
-        let (directory, file, staged) = start();
-        drop(file);
+        let (directory, _file, staged) = start();
+        #[cfg(windows)]
+        drop(_file);
         let _outliving = staged.canceller();
         drop(staged);
         assert_only_target(&directory, "old");

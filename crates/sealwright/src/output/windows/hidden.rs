@@ -12,7 +12,7 @@ use windows_sys::Win32::Storage::FileSystem::{
     DELETE, FILE_ATTRIBUTE_ARCHIVE, FILE_ATTRIBUTE_ENCRYPTED, WRITE_DAC, WRITE_OWNER,
 };
 
-use super::{Original, PATIENCE, patiently, place, rename};
+use super::{Original, PATIENCE, aside, patiently, place, rename};
 use crate::output::durable;
 use crate::output::staged::hidden_name;
 use crate::win32;
@@ -96,7 +96,10 @@ impl Hidden {
         durable::sync_file(file)?;
         match overwrite {
             true => rename::over(&self.name, target, original),
-            false => patiently(PATIENCE, || win32::rename(&self.name, target, false)),
+            false => patiently(PATIENCE, || {
+                aside::check(target)?;
+                win32::rename(&self.name, target, false)
+            }),
         }
     }
 }

@@ -15,7 +15,7 @@ use windows_sys::Win32::Storage::FileSystem::{
     FILE_FLAG_DELETE_ON_CLOSE, FILE_FLAG_OPEN_REPARSE_POINT,
 };
 
-use super::{PATIENCE, PAUSE, may_be_busy, patiently, place};
+use super::{PATIENCE, PAUSE, aside, may_be_busy, patiently, place};
 use crate::win32;
 
 /// How long [`wait_for`] waits before its caller may look for Ctrl-C.
@@ -23,11 +23,8 @@ const TICK: Duration = Duration::from_millis(200);
 /// How long a file can seem forbidden while it is replaced.
 const MOMENT: Duration = Duration::from_millis(200);
 
-/// Every version of this library must agree on this name.
 fn lock_path(path: &Path) -> io::Result<PathBuf> {
-    let path = place::resolve(path)?;
-    let hash = blake3::hash(place::fold(path.file_name().unwrap_or_default()).as_bytes());
-    Ok(path.with_file_name(format!(".sealwright-lock-{}", &hash.to_hex()[..16])))
+    place::companion(path, ".sealwright-lock-")
 }
 
 fn is_taken(error: &io::Error) -> bool {
@@ -80,7 +77,7 @@ pub(in crate::output) fn open_to_read(path: &Path) -> io::Result<File> {
         // The old version may have stepped aside.
         Err(error) if error.kind() == io::ErrorKind::NotFound && !place::is_device(path) => {
             becomes_free(path, PATIENCE);
-            open()
+            open().or_else(|error| aside::check(path).and(Err(error)))
         }
         opened => opened,
     }

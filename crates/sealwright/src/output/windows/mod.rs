@@ -1,5 +1,6 @@
 //! Outputs on Windows, where locks bind readers too, and an open file may not be replaceable.
 
+pub(super) mod aside;
 mod hidden;
 mod lock;
 mod original;

@@ -56,7 +56,11 @@ impl Id {
         let information = winapi_util::file::information(file)?;
         Ok(Self {
             volume: information.volume_serial_number(),
-            index: information.file_index(),
+            // All ones stands for an id that does not fit, as on ReFS.
+            index: match information.file_index() {
+                u64::MAX => 0,
+                index => index,
+            },
         })
     }
 
@@ -105,8 +109,16 @@ fn verbatim(path: &Path) -> PathBuf {
     verbatim
 }
 
+/// A name beside `path` that stands for it under any spelling. Every version of this library must
+/// agree on it.
+pub(super) fn companion(path: &Path, prefix: &str) -> io::Result<PathBuf> {
+    let path = resolve(path)?;
+    let hash = blake3::hash(fold(path.file_name().unwrap_or_default()).as_bytes());
+    Ok(path.with_file_name(format!("{prefix}{}", &hash.to_hex()[..16])))
+}
+
 /// The same for texts that differ only in case.
-pub(super) fn fold(text: impl AsRef<OsStr>) -> String {
+fn fold(text: impl AsRef<OsStr>) -> String {
     text.as_ref().to_string_lossy().to_uppercase()
 }
 

@@ -1,14 +1,17 @@
 //! Renaming over a file that is read-only, or that someone has open.
 
-use std::os::windows::fs::MetadataExt;
+use std::fs::{self, File};
+use std::io;
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
-use std::{fs, io};
 
-use windows_sys::Win32::Storage::FileSystem::{FILE_ATTRIBUTE_NORMAL, FILE_ATTRIBUTE_READONLY};
+use windows_sys::Win32::Foundation::ERROR_SHARING_VIOLATION;
+use windows_sys::Win32::Storage::FileSystem::{
+    DELETE, FILE_ATTRIBUTE_NORMAL, FILE_ATTRIBUTE_READONLY,
+};
 
-use super::{Original, PATIENCE, may_be_busy, patiently, place};
-use crate::output::Late;
+use super::{Original, PATIENCE, aside, may_be_busy, patiently};
 use crate::win32;
 
 /// How long to hope for a rename in one step.
@@ -38,11 +41,16 @@ pub(super) fn over(new: &Path, target: &Path, original: Option<&Original>) -> io
         }
     };
     let renamed = match patiently(BRIEFLY, in_one_step) {
-        Err(error) if may_be_busy(&error) => patiently(PATIENCE, || match in_one_step() {
-            Err(error) if may_be_busy(&error) && target.is_file() => {
-                hold().and_then(|_held| in_two_steps(new, target))
+        Err(error) if may_be_busy(&error) => patiently(PATIENCE, || {
+            // Two steps are no help against a scanner. It is looked for first, or one that let go
+            // just after the attempt would cause them.
+            let can_move = !is_pinned(new) && !is_pinned(target);
+            match in_one_step() {
+                Err(error) if may_be_busy(&error) && can_move && target.is_file() => {
+                    hold().and_then(|_held| aside::replace(new, target))
+                }
+                renamed => renamed,
             }
-            renamed => renamed,
         }),
         renamed => renamed,
     };
@@ -52,29 +60,10 @@ pub(super) fn over(new: &Path, target: &Path, original: Option<&Original>) -> io
     renamed.map_err(explain)
 }
 
-/// Moves the old file aside first, which every file system allows if its readers do. A crash in
-/// between leaves both versions under other names.
-fn in_two_steps(new: &Path, target: &Path) -> io::Result<()> {
-    let mut aside = tempfile::Builder::new()
-        .prefix("sealwright-old-")
-        .make_in(place::directory(target), |name| {
-            win32::rename(target, name, false)
-        })?
-        .into_temp_path();
-    aside.disable_cleanup(true);
-    let Err(error) = win32::rename(new, target, false) else {
-        // It goes once its readers have closed it.
-        let _ = patiently(PATIENCE, || fs::remove_file(&aside));
-        return Ok(());
-    };
-    match patiently(PATIENCE, || win32::rename(&aside, target, false)) {
-        Ok(()) => Err(error),
-        Err(error) => Err(io::Error::other(Late {
-            outcome: "may have been replaced",
-            trouble: "the old one could not be put back",
-            source: io::Error::other(format!("it is saved as {}: {error}", aside.display())),
-        })),
-    }
+/// Whether a program has the file open and forbids its renaming.
+fn is_pinned(path: &Path) -> bool {
+    let opened = File::options().access_mode(DELETE).open(path);
+    opened.is_err_and(|error| win32::is_any(&error, &[ERROR_SHARING_VIOLATION]))
 }
 
 /// Names the likely cause, which "access denied" does not.
@@ -84,4 +73,26 @@ pub(super) fn explain(error: io::Error) -> io::Error {
     }
     let cause = "another program has the file open, or its permissions forbid replacing it";
     io::Error::new(error.kind(), format!("{cause}: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use windows_sys::Win32::Storage::FileSystem::FILE_SHARE_READ;
+
+    use super::*;
+
+    #[test]
+    fn a_scanner_on_the_new_file_does_not_make_the_old_one_step_aside() {
+        let directory = tempfile::tempdir().unwrap();
+        let [new, target] = ["new", "target"].map(|name| directory.path().join(name));
+        // Stepping aside would clear this name first.
+        let witness = aside::path_for(&target).unwrap();
+        for path in [&new, &target, &witness] {
+            fs::write(path, "").unwrap();
+        }
+        let mut options = File::options();
+        let _scanner = (options.read(true).share_mode(FILE_SHARE_READ).open(&new)).unwrap();
+        over(&new, &target, None).unwrap_err();
+        assert!(target.exists() && witness.exists());
+    }
 }

@@ -206,3 +206,32 @@ fn a_kill_leaves_no_temporary_file_and_no_lock() {
     replacing(&path).commit().unwrap();
     assert_alone(&path, "new");
 }
+
+#[test]
+fn a_keyring_that_a_crash_left_aside_is_not_made_anew() {
+    let (directory, path) = stored(key(1).to_text());
+    let hash = blake3::hash(b"APP.KEYS").to_hex();
+    let name = format!("sealwright-old-{}", &hash[..16]);
+    let aside = directory.path().join(&name);
+    let away = directory.path().join("away");
+    fs::rename(&path, &away).unwrap();
+    let started_before = written(Output::create(&path));
+    fs::rename(&away, &aside).unwrap();
+    for error in [
+        started_before.commit().unwrap_err(),
+        Keyring::generate().unwrap().save_new(&path).unwrap_err(),
+        Keyring::load(&path).unwrap_err(),
+    ] {
+        assert!(error.to_string().contains(&name), "{error}");
+    }
+    assert_alone(&aside, &key(1).to_text());
+
+    // Nor does a later replacement remove it.
+    overwriting(&path).commit().unwrap();
+    let reader = File::open(&path).unwrap();
+    replacing(&path).commit().unwrap();
+    drop(reader);
+    fs::remove_file(&path).unwrap();
+    let left = fs::read_dir(&directory).unwrap().next().unwrap().unwrap();
+    assert_alone(&left.path(), &key(1).to_text());
+}
