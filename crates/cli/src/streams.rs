@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Component, Path, Prefix};
 
 use crate::failure::{Failure, Result};
 use crate::inherited;
@@ -31,10 +31,26 @@ pub fn open(path: &Path) -> io::Result<Stream> {
         // There the name is an ordinary one, and any user could make such a file.
         Some(0) if cfg!(windows) => stdin(),
         Some(0) => File::open(path).or_else(|_| stdin()),
-        _ if cfg!(windows) && path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-        _ => File::open(path),
+        _ => File::open(path).map_err(|error| match cfg!(windows) && path.is_dir() {
+            true => io::ErrorKind::IsADirectory.into(),
+            false => error,
+        }),
     };
     file.map(Stream)
+}
+
+/// Whether `path` leads to a regular file. On Windows, asking that of a named pipe would use up a
+/// connection, and the answer would be yes.
+pub fn is_file(path: &Path) -> bool {
+    let is_pipe = |prefix| match prefix {
+        Prefix::DeviceNS(name) | Prefix::Verbatim(name) => name.eq_ignore_ascii_case("pipe"),
+        Prefix::UNC(_, share) | Prefix::VerbatimUNC(_, share) => share.eq_ignore_ascii_case("pipe"),
+        _ => false,
+    };
+    match path.components().next() {
+        Some(Component::Prefix(prefix)) if is_pipe(prefix.kind()) => false,
+        _ => path.is_file(),
+    }
 }
 
 /// A path by which the file at `path` can be compared with others. On Windows no name leads to a

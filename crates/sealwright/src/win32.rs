@@ -24,6 +24,7 @@ use windows_sys::Win32::Storage::FileSystem::{
     MOVEFILE_REPLACE_EXISTING, MOVEFILE_WRITE_THROUGH, MoveFileExW, SetFileAttributesW,
     SetFileInformationByHandle,
 };
+use windows_sys::Win32::System::Pipes::PeekNamedPipe;
 
 /// Whether `error` is one of the system's `codes`.
 pub(crate) fn is_any(error: &io::Error, codes: &[u32]) -> bool {
@@ -174,10 +175,8 @@ pub(crate) fn rename(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
     check(unsafe { MoveFileExW(from.as_ptr(), to.as_ptr(), flags) })
 }
 
-/// Whether a read from `pipe` would return at once with data.
-#[cfg(feature = "signing")]
+/// Whether a read from `pipe` would return at once with data. It fails once the pipe has ended.
 pub(crate) fn has_data(pipe: &File) -> io::Result<bool> {
-    use windows_sys::Win32::System::Pipes::PeekNamedPipe;
     let (handle, mut count) = (pipe.as_raw_handle(), 0);
     // SAFETY: the handle is open, and every pointer but the count's may be null.
     check(unsafe { PeekNamedPipe(handle, null_mut(), 0, null_mut(), &mut count, null_mut()) })?;

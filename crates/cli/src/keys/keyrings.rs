@@ -23,7 +23,7 @@ impl<'a> Origin<'a> {
 
     fn is_same(self, other: Self) -> bool {
         let resolve = |path| {
-            let path = streams::named(Some(path)).filter(|path| path.is_file())?;
+            let path = streams::named(Some(path)).filter(|path| streams::is_file(path))?;
             path.canonicalize().ok()
         };
         match (self, other) {
@@ -86,7 +86,7 @@ impl<'a> Keyrings<'a> {
         let path = streams::named(output.output.as_deref()).unwrap_or(Path::new("/dev/stdout"));
         let path = &*streams::behind(path);
         let has_command = (self.entries.iter()).any(|it| matches!(it.origin, Origin::Command(_)));
-        if has_command && path.is_file() && KeyringFile::open(path).is_ok() {
+        if has_command && streams::is_file(path) && KeyringFile::open(path).is_ok() {
             loader.protect(path);
         }
     }

@@ -24,14 +24,6 @@ fn only_a_command_that_succeeds_finishes_the_file() {
 }
 
 #[test]
-fn a_write_of_no_bytes_is_not_the_end() {
-    let sandbox = Sandbox::new();
-    let mut command = sandbox.command("encrypt -k key -o out --exec --");
-    ok(command.args(puppet("print=plain nothing nothing print=key")));
-    assert!(sandbox.ok("decrypt -k key out") == [plain(), sandbox.read("key")].concat());
-}
-
-#[test]
 fn arguments_arrive_as_they_were_given() {
     let sandbox = Sandbox::new();
     let words = [

@@ -7,7 +7,6 @@ use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::process::{self, Command, Stdio};
 use std::{env, fs, thread};
 
-use windows_sys::Win32::Storage::FileSystem::WriteFile;
 use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 
 use crate::sandbox::until;
@@ -34,7 +33,6 @@ extern "C" fn act() {
         match step.split_once('=').unwrap_or((&step, "")) {
             ("print", name) => stdout.write_all(&fs::read(name).unwrap()).unwrap(),
             ("arguments", _) => write!(stdout, "{:?}", words.by_ref().collect::<Vec<_>>()).unwrap(),
-            ("nothing", _) => write_nothing(&stdout),
             ("say", text) => eprint!("{text}"),
             ("await", name) => until(|| fs::exists(name).unwrap()),
             ("touch", name) => fs::write(name, "").unwrap(),
@@ -70,14 +68,4 @@ fn keep_to_ourselves() {
     // SAFETY: it takes no pointer.
     let set = unsafe { SetHandleInformation(io::stdout().as_raw_handle(), HANDLE_FLAG_INHERIT, 0) };
     assert_ne!(set, 0);
-}
-
-/// A write of no bytes, as .NET programs make them.
-fn write_nothing(pipe: &fs::File) {
-    let (handle, none) = (pipe.as_raw_handle(), std::ptr::null_mut());
-    // SAFETY: no byte is read from the buffer.
-    let written = unsafe { WriteFile(handle, [0].as_ptr(), 0, &mut 0, none) };
-    assert_ne!(written, 0);
-    // For a reader that is waiting, and so is woken.
-    thread::sleep(std::time::Duration::from_millis(100));
 }

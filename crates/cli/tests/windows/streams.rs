@@ -140,3 +140,47 @@ fn powershells_redirection_spoils_only_binary_files_and_is_named() {
     sandbox.fails(1, "PowerShell's `>`", "decrypt -k key -o out spoilt");
     assert!(sandbox.ok("decrypt -k key armor") == plain());
 }
+
+/// Runs `line` with `PIPE` for a named pipe that takes one connection. That gets each of `writes`, or
+/// without any is read.
+#[track_caller]
+fn with_named_pipe(sandbox: &Sandbox, line: &str, writes: &[&[u8]]) -> Vec<u8> {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio::net::windows::named_pipe::{PipeMode, ServerOptions};
+    let name = format!(r"\\.\pipe\sealwright-test-{}", fastrand::u64(..));
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime = builder.enable_io().build().unwrap();
+    // Wine passes a write of no bytes on only as a message.
+    let create = async { (ServerOptions::new().pipe_mode(PipeMode::Message)).create(&name) };
+    let mut pipe = runtime.block_on(create).unwrap();
+    let writes: Vec<_> = writes.iter().map(|bytes| bytes.to_vec()).collect();
+    let serve = async move {
+        let mut taken = Vec::new();
+        pipe.connect().await.unwrap();
+        if writes.is_empty() {
+            pipe.read_to_end(&mut taken).await.unwrap();
+        }
+        for bytes in writes {
+            // Only a reader that is waiting is woken by an empty one.
+            thread::sleep(std::time::Duration::from_millis(100));
+            assert_eq!(pipe.write(&bytes).await.unwrap(), bytes.len());
+        }
+        taken
+    };
+    let server = thread::spawn(move || runtime.block_on(serve));
+    sandbox.ok(&line.replace("PIPE", &name));
+    server.join().unwrap()
+}
+
+#[test]
+fn a_named_pipe_is_connected_to_once_and_read_to_its_end() {
+    let sandbox = Sandbox::new();
+    let writes: [&[u8]; _] = [b"da", b"", b"", b"ta"];
+    with_named_pipe(&sandbox, "encrypt -k key -o out PIPE", &writes);
+    assert_eq!(sandbox.text("decrypt -k key out"), "data");
+    let key = sandbox.read("key");
+    with_named_pipe(&sandbox, "verify -k PIPE -k key out", &[&key]);
+    sandbox.write("print.bat", "@type key\r\n");
+    let line = r"decrypt --key-command .\print -o PIPE out";
+    assert_eq!(with_named_pipe(&sandbox, line, &[]), b"data");
+}

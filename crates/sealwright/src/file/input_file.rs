@@ -47,6 +47,23 @@ impl InputFile {
         &self.file
     }
 
+    #[cfg(not(windows))]
+    fn read_past_empty_writes(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file.read(buffer)
+    }
+
+    /// On Windows a write of no bytes reaches a pipe's reader, and looks like the end.
+    #[cfg(windows)]
+    fn read_past_empty_writes(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let may_be_pipe = self.before.is_none() && !buffer.is_empty();
+        loop {
+            match self.file.read(buffer)? {
+                0 if may_be_pipe && crate::win32::has_data(&self.file).is_ok() => {}
+                count => return Ok(count),
+            }
+        }
+    }
+
     /// For when a read has found the end.
     fn has_shrunk(&mut self) -> io::Result<bool> {
         let Some(before) = self.before.as_ref().filter(|before| before.is_file()) else {
@@ -65,7 +82,7 @@ impl InputFile {
 
 impl Read for InputFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.file.read(buffer)?;
+        let count = self.read_past_empty_writes(buffer)?;
         if count == 0 && !buffer.is_empty() && self.has_shrunk()? {
             return Err(io::Error::other("the file shrank while it was being read"));
         }

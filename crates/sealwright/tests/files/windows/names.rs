@@ -137,3 +137,19 @@ fn a_pipe_is_read_as_a_stream() {
         .unwrap();
     assert!(bare == data(40 * C) && watched == bare);
 }
+
+#[test]
+fn a_write_of_no_bytes_does_not_end_a_pipe() {
+    // Wine passes such a write on only as a message.
+    let (name, accept) = system::pipe_of(windows_sys::Win32::System::Pipes::PIPE_TYPE_MESSAGE);
+    let input = InputFile::new(File::open(name).unwrap()).unwrap();
+    thread::spawn(move || {
+        let mut writer = accept();
+        for piece in ["one", "", "", "two"] {
+            // Only a reader that is waiting is woken.
+            thread::sleep(std::time::Duration::from_millis(100));
+            assert_eq!(writer.write(piece.as_bytes()).unwrap(), piece.len());
+        }
+    });
+    assert_eq!(io::read_to_string(input).unwrap(), "onetwo");
+}

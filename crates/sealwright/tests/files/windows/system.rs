@@ -17,7 +17,7 @@ use windows_sys::Win32::Security::{
     DACL_SECURITY_INFORMATION as LIST, GetFileSecurityW, SetFileSecurityW,
 };
 use windows_sys::Win32::Storage::FileSystem::PIPE_ACCESS_DUPLEX;
-use windows_sys::Win32::System::Pipes::{ConnectNamedPipe, CreateNamedPipeW};
+use windows_sys::Win32::System::Pipes::{ConnectNamedPipe, CreateNamedPipeW, PIPE_TYPE_BYTE};
 
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
@@ -54,6 +54,10 @@ pub fn set_access_list(path: &Path, list: &str) {
 
 /// A new pipe's name, and a call that waits for its one client.
 pub fn pipe() -> (String, impl FnOnce() -> File + Send) {
+    pipe_of(PIPE_TYPE_BYTE)
+}
+
+pub fn pipe_of(kind: u32) -> (String, impl FnOnce() -> File + Send) {
     let name = format!(
         r"\\.\pipe\sealwright-test-{}-{}",
         std::process::id(),
@@ -65,7 +69,7 @@ pub fn pipe() -> (String, impl FnOnce() -> File + Send) {
         HandleOrInvalid::from_raw_handle(CreateNamedPipeW(
             name.as_ptr(),
             duplex,
-            0,
+            kind,
             1,
             1 << 16,
             1 << 16,
