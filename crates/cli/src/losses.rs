@@ -49,7 +49,14 @@ impl<'a> Before<'a> {
             ("owner", old.uid() != new.uid()),
             #[cfg(unix)]
             ("group", old.gid() != new.gid()),
+            #[cfg(unix)]
             ("permissions", old.permissions() != new.permissions()),
+            // There `Permissions` holds every attribute, and "archive" is meant to change.
+            #[cfg(windows)]
+            (
+                "permissions",
+                old.permissions().readonly() != new.permissions().readonly(),
+            ),
             (
                 "time",
                 with_time && old.modified().ok() != new.modified().ok(),
