@@ -6,7 +6,7 @@ import typescript from "typescript-eslint";
 export default defineConfig(
   globalIgnores(["**/dist", "**/generated"]),
   js.configs.recommended,
-  { files: ["**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["**/*.{js,mjs}"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
     files: ["**/*.ts"],
     extends: [typescript.configs.strictTypeChecked],
