@@ -17,6 +17,8 @@ TREE = {
     "crates/cli/src/main.rs": "mod inherited; mod args;",
     "crates/ffi/Cargo.toml": 'package.name = "sealwright-ffi"',
     "crates/ffi/src/lib.rs": "",
+    "crates/js/Cargo.toml": 'package.name = "sealwright-js"',
+    "crates/js/src/lib.rs": "",
     "crates/python/Cargo.toml": 'package.name = "sealwright-python"',
     "crates/python/src/lib.rs": "",
     "tools/reference/Cargo.toml": 'package.name = "reference"',
