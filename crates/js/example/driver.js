@@ -1,33 +1,12 @@
 /** Drives the built page in Chromium, for its tests. */
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { join } from "node:path";
+import { PATIENCE, launchChromium } from "../tests/support/chromium.js";
 
 export const PAGE = new URL("dist/sealwright.html", import.meta.url).href;
-const FLAGS = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--no-first-run",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
-/** Only a hang takes this long, however busy the machine is. */
-const PATIENCE = 300_000;
-
-export function launchOptions() {
-  const executablePath = (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => join(folder, "chromium"))
-    .find(existsSync);
-  assert.ok(executablePath, "there is no chromium on PATH");
-  // Without a UTF-8 locale, Chromium can open and save only names in ASCII.
-  return { executablePath, args: FLAGS, timeout: PATIENCE, env: { ...process.env, LC_ALL: "C.UTF-8" } };
-}
 
 /** Runs in the page. It notes the bar's values and the object URLs, and puts `prelude` before each worker's code. */
 function instrument() {
@@ -61,7 +40,7 @@ export class Driver {
   static async launch() {
     const driver = new Driver();
     driver.folder = await mkdtemp(join(tmpdir(), "sealwright-page-"));
-    driver.browser = await chromium.launch(launchOptions());
+    driver.browser = await launchChromium();
     driver.page = await driver.open();
     driver.session = await driver.page.context().newCDPSession(driver.page);
     return driver;

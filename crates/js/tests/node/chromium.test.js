@@ -1,29 +1,13 @@
 // Runs the tests in ../everywhere and ../browser in Chromium, each file in a page of its own.
 
 import assert from "node:assert/strict";
-import { existsSync, readdirSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { readdirSync } from "node:fs";
 import { after, test } from "node:test";
 
-import { chromium } from "playwright-core";
-
+import { launchChromium } from "../support/chromium.js";
 import { startServer } from "../support/server.js";
 
-const executablePath = process.env.PATH.split(delimiter)
-  .map((it) => join(it, "chromium"))
-  .find(existsSync);
-assert(executablePath, "chromium is not on PATH");
-const browser = await chromium.launch({
-  executablePath,
-  args: [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-  ],
-});
+const browser = await launchChromium();
 after(() => browser.close());
 const origin = await startServer();
 
