@@ -7,6 +7,8 @@ use wasm_bindgen::JsValue;
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
+const NO_KEY_FITS: &str = "no-key-fits";
+
 /// It is thrown as an array of these four, once the module has returned.
 pub struct Failure {
     class: &'static str,
@@ -24,7 +26,7 @@ impl Failure {
                 return Self {
                     class: "unknown key",
                     message: format!("the {what} names key {id}, which is not in the keyring"),
-                    code: code(&Error::NoKeyFits(Vec::new())),
+                    code: Some(NO_KEY_FITS),
                     key: missing_key,
                 };
             }
@@ -43,7 +45,7 @@ fn code(error: &Error) -> Option<&'static str> {
         Error::NotSealwright(_) => "not-a-file",
         Error::NewerVersion(_) => "newer-version",
         Error::BadHeader(_) | Error::BadArmor(_) | Error::Damaged { .. } => "damaged",
-        Error::NoKeyFits(_) => "no-key-fits",
+        Error::NoKeyFits(_) => NO_KEY_FITS,
         Error::WrongContext => "wrong-context",
         Error::PassphraseTooCostly(_) | Error::AgePassphraseTooCostly(_) => "too-costly",
         Error::Unsigned | Error::UntrustedSigner { .. } | Error::BadSignature(_) => "untrusted",
